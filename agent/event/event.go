@@ -1,0 +1,83 @@
+// Package event defines what Lintel tells its subscribers.
+package event
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+)
+
+// Version is the "v" of every event.
+const Version = 1
+
+// Lifetime is how long an event may be acted on.
+const Lifetime = 2 * time.Second
+
+// Type is an event's kind, and the last part of its topic.
+type Type string
+
+// The types of event.
+const (
+	Match    Type = "match"
+	Unknown  Type = "unknown"
+	Spoof    Type = "spoof"
+	Unusable Type = "unusable"
+	Health   Type = "health"
+)
+
+// Event is one thing that happened. Its JSON is a promise to users' scripts.
+type Event struct {
+	V       int    `json:"v"`
+	ID      string `json:"id"`
+	Type    Type   `json:"type"`
+	Time    Time   `json:"time"`
+	Expires Time   `json:"expires"`
+	Device  string `json:"device"`
+	Camera  string `json:"camera,omitempty"`
+	*Sighting
+	*Fault
+	Reason string `json:"reason,omitempty"`
+}
+
+// Sighting is the face that an event is about.
+type Sighting struct {
+	Track int64  `json:"track"`
+	Frame int64  `json:"frame"`
+	Box   [4]int `json:"box"`
+	// Person is set in a match alone.
+	Person *Person `json:"person,omitempty"`
+	Score  float32 `json:"score"`
+	Live   float32 `json:"live"`
+	Masked bool    `json:"masked"`
+}
+
+// Person names someone who is enrolled.
+type Person struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+// Fault is what a health event is about.
+type Fault struct {
+	// Fault names the failing part: "camera", "broker", "journal", "gap".
+	Fault string `json:"fault"`
+	// Active is true when the fault began, and false when it ended.
+	Active bool `json:"active"`
+}
+
+// New returns an event with a fresh id. The caller fills in the rest.
+func New(kind Type, device string, at time.Time) Event {
+	return Event{
+		V: Version, ID: ulid.Make().String(), Type: kind, Device: device,
+		Time: Time{at}, Expires: Time{at.Add(Lifetime)},
+	}
+}
+
+// Time is written in UTC, to the millisecond.
+type Time struct{ time.Time }
+
+// MarshalJSON always gives three decimals, so that times sort as text.
+func (t Time) MarshalJSON() ([]byte, error) {
+	return json.Marshal(t.UTC().Format("2006-01-02T15:04:05.000Z"))
+}

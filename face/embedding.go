@@ -1,0 +1,35 @@
+package face
+
+import "math"
+
+// Embedding is a face as a vector of length one. It is biometric data, so it
+// prints as a placeholder.
+type Embedding []float32
+
+// Unit returns a copy of v scaled to length one. A zero vector stays zero.
+func Unit(v []float32) Embedding {
+	unit := make(Embedding, len(v))
+	length := float32(math.Sqrt(float64(Embedding(v).Cosine(v))))
+	if length == 0 {
+		return unit
+	}
+	for i, x := range v {
+		unit[i] = x / length
+	}
+	return unit
+}
+
+// Cosine is how alike two embeddings of one model are, from -1 to 1.
+func (e Embedding) Cosine(o Embedding) float32 {
+	var sum float32
+	o = o[:len(e)]
+	for i, x := range e {
+		sum += x * o[i]
+	}
+	return sum
+}
+
+func (Embedding) String() string { return "[embedding]" }
+
+// MarshalText keeps embeddings out of logs and JSON.
+func (e Embedding) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
