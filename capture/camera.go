@@ -1,0 +1,216 @@
+package capture
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"lintel/capture/wire"
+	"lintel/face"
+)
+
+// ErrStopped is what Next returns once Run has returned.
+var ErrStopped = errors.New("the camera has stopped")
+
+const (
+	// The caller holds one slot and the newest frame another; the child fills the third.
+	cameraSlots = 3
+
+	firstRetry   = 250 * time.Millisecond
+	longestRetry = 5 * time.Second
+)
+
+// Stats counts a camera's work since Run began.
+type Stats struct {
+	// Frames were decoded. Dropped are those among them that a newer one replaced unseen.
+	Frames, Dropped int64
+	Restarts        int64
+	// Width and Height are those of the latest frame.
+	Width, Height int
+}
+
+// Camera keeps the newest frame of a live source. One goroutine calls Run,
+// once, and one other calls Next.
+type Camera struct {
+	source  Source
+	options Options
+	// changed wakes Next.
+	changed chan struct{}
+	// fault is the cause last given to OnHealth.
+	fault string
+
+	mutex   sync.Mutex
+	frame   face.Frame
+	newest  *slot // holds frame, unless Next has taken it
+	held    *slot // holds what Next returned last
+	stopped bool
+	stats   Stats
+}
+
+// NewCamera returns a camera that does nothing until it is run.
+func NewCamera(source Source, options Options) *Camera {
+	return &Camera{source: source, options: options.withDefaults(), changed: make(chan struct{}, 1)}
+}
+
+// Run keeps a child decoding until ctx ends, and then returns nil. A camera
+// that is absent, stalls or fails goes to OnHealth and is tried again; only an
+// invalid source or a lack of memory is an error.
+func (c *Camera) Run(ctx context.Context) error {
+	var slots []*slot
+	defer func() { c.stop(slots) }()
+	job, err := c.source.job()
+	if err != nil {
+		return err
+	}
+	if slots, err = newSlots(cameraSlots); err != nil {
+		return err
+	}
+	retry := backoff.NewExponentialBackOff()
+	retry.InitialInterval, retry.MaxInterval = firstRetry, longestRetry
+	for {
+		flowed, err := c.watch(ctx, job, slots)
+		select {
+		case <-ctx.Done():
+			return nil
+		default:
+			c.setHealth(err)
+		}
+		if flowed > longestRetry {
+			retry.Reset()
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(retry.NextBackOff()):
+		}
+		c.mutex.Lock()
+		c.stats.Restarts++
+		c.mutex.Unlock()
+	}
+}
+
+// watch runs one child to its end, and says for how long its frames flowed.
+func (c *Camera) watch(ctx context.Context, job wire.Job, slots []*slot) (flowed time.Duration, err error) {
+	child, err := startChild(ctx, job, slots, c.options)
+	if err != nil {
+		return 0, err
+	}
+	defer child.stop()
+	var first time.Duration
+	for patience := c.options.StartTimeout; ; patience = c.options.StallTimeout {
+		spare := c.spare(slots)
+		child.lend(spare)
+		report, err := child.next(patience)
+		if err != nil {
+			return flowed, err
+		}
+		if first == 0 {
+			first = report.Time
+			c.setHealth(nil)
+		}
+		flowed = report.Time - first
+		c.publish(slots[spare], report)
+	}
+}
+
+func (c *Camera) spare(slots []*slot) int {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	i := 0
+	for slots[i] == c.newest || slots[i] == c.held {
+		i++
+	}
+	return i
+}
+
+func (c *Camera) publish(filled *slot, report wire.Report) {
+	decoded := time.Now().Add(report.Time - wire.Now())
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.newest != nil {
+		c.stats.Dropped++
+	}
+	c.newest = filled
+	c.frame = face.Frame{Image: filled.image(report), Index: c.stats.Frames, Time: decoded}
+	c.stats.Frames++
+	c.stats.Width, c.stats.Height = report.Width, report.Height
+	c.wake()
+}
+
+// stop frees every slot but the caller's, which the next call of Next frees.
+func (c *Camera) stop(slots []*slot) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, s := range slots {
+		if s != c.held {
+			s.free()
+		}
+	}
+	c.stopped, c.newest = true, nil
+	c.wake()
+}
+
+func (c *Camera) wake() {
+	select {
+	case c.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (c *Camera) setHealth(err error) {
+	cause := ""
+	if fault, ok := errors.AsType[*wire.Fault](err); ok {
+		cause = fault.Cause // the detail may differ at every try
+	} else if err != nil {
+		cause = err.Error()
+	}
+	if cause != c.fault {
+		c.fault = cause
+		c.options.OnHealth(err)
+	}
+}
+
+// Next waits for a frame newer than the last one returned. Its Pix stays valid
+// and untouched until the next call, whatever becomes of the child or of Run.
+// That call frees it, so call Next until it fails.
+func (c *Camera) Next(ctx context.Context) (face.Frame, error) {
+	for {
+		if frame, err := c.take(ctx); err != nil || frame.Pix != nil {
+			return frame, err
+		}
+		select {
+		case <-ctx.Done():
+		case <-c.changed:
+		}
+	}
+}
+
+// take gives up the frame that the caller held, for the newest if there is one.
+func (c *Camera) take(ctx context.Context) (face.Frame, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.stopped && c.held != nil {
+		c.held.free()
+	}
+	c.held = nil
+	switch {
+	case ctx.Err() != nil:
+		return face.Frame{}, ctx.Err()
+	case c.stopped:
+		return face.Frame{}, ErrStopped
+	case c.newest == nil:
+		return face.Frame{}, nil
+	}
+	c.held, c.newest = c.newest, nil
+	return c.frame, nil
+}
+
+// Stats may be called from any goroutine.
+func (c *Camera) Stats() Stats {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.stats
+}

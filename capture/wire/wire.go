@@ -1,0 +1,126 @@
+// Package wire is what the daemon and lintel-capture say to each other.
+//
+// The daemon sends a Job, and then lends slots of shared memory, one byte for
+// each. The child fills the slots in that order and answers each with a
+// Report. A slot belongs to one side at a time, so no frame is ever torn.
+package wire
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Version changes whenever the two programs stop understanding each other.
+const Version = 1
+
+// The child's descriptors. Jobs and slots arrive on its standard input;
+// standard output is left to the libraries, which print as they please.
+const (
+	ReportsFD   = 3
+	FirstSlotFD = 4
+)
+
+// MaxPixels is the largest frame, in any shape. A slot has room for one, and
+// costs memory only for the pages that frames touch.
+const (
+	MaxPixels = 4096 * 4096
+	SlotSize  = 3 * MaxPixels
+)
+
+// Kind is a sort of source.
+type Kind string
+
+// The sorts of source.
+const (
+	Clip     Kind = "clip" // a file, once, as fast as it is taken
+	Loop     Kind = "loop" // a file, for ever, at its own pace
+	Device   Kind = "device"
+	RTSP     Kind = "rtsp"
+	HTTP     Kind = "http"
+	Pipeline Kind = "pipeline"
+)
+
+// Job tells the child what to read. It holds secrets in the clear.
+type Job struct {
+	Version int
+	Kind    Kind
+	// Target is a path, a pipeline, or a URL without its credentials.
+	Target string
+	// Logins are tried in turn.
+	Logins []Login
+	// Fingerprint is the SHA-256 of the one certificate to trust, in hex.
+	Fingerprint string
+}
+
+// Login is a user's name and password.
+type Login struct{ User, Password string }
+
+// Report announces a frame. One without a width ends the stream; a Fault
+// follows it unless a clip came to its end.
+type Report struct {
+	Width, Height int
+	// Time is a clip's own timestamp, or Now for anything live.
+	Time time.Duration
+	// Total estimates the frames of a clip.
+	Total int
+}
+
+// ReportSize is the length of an encoded Report.
+const ReportSize = 20
+
+// Write sends the report in one piece, through the caller's scratch buffer.
+func (r Report) Write(w io.Writer, scratch *[ReportSize]byte) error {
+	binary.LittleEndian.PutUint32(scratch[0:], uint32(r.Width))
+	binary.LittleEndian.PutUint32(scratch[4:], uint32(r.Height))
+	binary.LittleEndian.PutUint32(scratch[8:], uint32(r.Total))
+	binary.LittleEndian.PutUint64(scratch[12:], uint64(r.Time))
+	_, err := w.Write(scratch[:])
+	return err
+}
+
+// ReadReport receives a report through the caller's scratch buffer.
+func ReadReport(r io.Reader, scratch *[ReportSize]byte) (Report, error) {
+	if _, err := io.ReadFull(r, scratch[:]); err != nil {
+		return Report{}, err
+	}
+	return Report{
+		Width:  int(binary.LittleEndian.Uint32(scratch[0:])),
+		Height: int(binary.LittleEndian.Uint32(scratch[4:])),
+		Total:  int(binary.LittleEndian.Uint32(scratch[8:])),
+		Time:   time.Duration(binary.LittleEndian.Uint64(scratch[12:])),
+	}, nil
+}
+
+// Now reads the monotonic clock that all processes share.
+func Now() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // fails only for an unknown clock
+	return time.Duration(now.Nano())
+}
+
+// CheckSize refuses a frame that no slot can hold.
+func CheckSize(width, height int) error {
+	if width > 0 && height > MaxPixels/width {
+		return &Fault{Cause: fmt.Sprintf("frames of %dx%d are past the limit of 4096x4096 pixels in all; use a smaller stream", width, height)}
+	}
+	return nil
+}
+
+// Fault says why frames stopped.
+type Fault struct {
+	// Cause is in Lintel's words, and holds no secret.
+	Cause string
+	// Detail is in a library's words, and must be scrubbed before it is shown.
+	Detail string
+}
+
+func (f *Fault) Error() string {
+	if f.Detail == "" {
+		return f.Cause
+	}
+	return f.Cause + " (" + f.Detail + ")"
+}
