@@ -1,0 +1,153 @@
+// Package store keeps people and the event journal on disk, in two bbolt files.
+package store
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"lintel/store/durable"
+)
+
+var (
+	// ErrLocked means that another process holds the data folder.
+	ErrLocked = errors.New("another Lintel process is using the data folder")
+	// ErrNotFound means that there is no such person, template or crop.
+	ErrNotFound = errors.New("not found")
+	// ErrDamaged means that a file does not hold what was written to it.
+	ErrDamaged = errors.New("damaged")
+	// ErrNewer means that a later release of Lintel wrote the file.
+	ErrNewer = errors.New("written by a newer Lintel")
+	// ErrKeys means that a key file is missing, or is not the database's own.
+	ErrKeys = errors.New("the gallery cannot be decrypted")
+)
+
+const (
+	formatVersion = 1
+	lockWait      = 150 * time.Millisecond
+)
+
+var (
+	metaBucket = []byte("meta")
+	versionKey = []byte("version")
+)
+
+// database is a bbolt file that has a format version, and that answers damage
+// with an error where bbolt would panic.
+type database struct {
+	path string
+	bolt *bolt.DB
+}
+
+// openDatabase opens path, first creating it with setUp if it is absent.
+func openDatabase(path string, setUp func(*bolt.Tx) error) (*database, error) {
+	if err := durable.CreateOnce(path, func(temp string) error { return createDatabase(temp, setUp) }); err != nil {
+		return nil, fmt.Errorf("create %s: %w", path, err)
+	}
+	d := &database{path: path}
+	if err := d.open(); err != nil {
+		return nil, err
+	}
+	if err := d.view(d.checkFormat); err != nil {
+		return nil, errors.Join(err, d.close())
+	}
+	return d, nil
+}
+
+func createDatabase(path string, setUp func(*bolt.Tx) error) error {
+	db, err := bolt.Open(path, 0o600, &bolt.Options{NoSync: true})
+	if err != nil {
+		return err
+	}
+	return errors.Join(db.Update(func(tx *bolt.Tx) error {
+		meta, err := tx.CreateBucket(metaBucket)
+		if err != nil {
+			return err
+		}
+		return errors.Join(meta.Put(versionKey, number(formatVersion)), setUp(tx))
+	}), db.Close())
+}
+
+func (d *database) open() error {
+	file, err := os.OpenFile(d.path, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	if info, err := file.Stat(); err != nil || info.Size() == 0 {
+		// bbolt would take an empty file for a new database.
+		return errors.Join(d.damaged("it is empty"), err, file.Close())
+	}
+	err = d.guard(func() (err error) {
+		d.bolt, err = bolt.Open(d.path, 0, &bolt.Options{
+			Timeout:  lockWait,
+			OpenFile: func(string, int, fs.FileMode) (*os.File, error) { return file, nil },
+		})
+		return err
+	})
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, ErrDamaged):
+		// After a panic bbolt's mapping would keep the lock alive.
+		return errors.Join(err, syscall.Flock(int(file.Fd()), syscall.LOCK_UN), file.Close())
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return fmt.Errorf("%s: %w", d.path, ErrLocked)
+	case errors.As(err, new(syscall.Errno)):
+		return fmt.Errorf("open %s: %w", d.path, err)
+	}
+	return d.damaged(err)
+}
+
+func (d *database) checkFormat(tx *bolt.Tx) error {
+	info, err := os.Stat(d.path)
+	if err != nil {
+		return err
+	}
+	if info.Size() < tx.Size() {
+		return d.damaged("its end is missing")
+	}
+	meta := tx.Bucket(metaBucket)
+	if meta == nil || len(meta.Get(versionKey)) != 8 {
+		return d.damaged("it has no format version")
+	}
+	if version := binary.BigEndian.Uint64(meta.Get(versionKey)); version > formatVersion {
+		return fmt.Errorf("%s was %w (format %d, and this release reads %d); upgrade Lintel", d.path, ErrNewer, version, formatVersion)
+	}
+	return nil
+}
+
+func (d *database) view(fn func(*bolt.Tx) error) error {
+	return d.guard(func() error { return d.bolt.View(fn) })
+}
+
+func (d *database) update(fn func(*bolt.Tx) error) error {
+	return d.guard(func() error { return d.bolt.Update(fn) })
+}
+
+func (d *database) close() error { return d.bolt.Close() }
+
+// guard turns a panic, or a fault in the mapped file, into an error.
+func (d *database) guard(fn func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = d.damaged(cause)
+		}
+	}()
+	return fn()
+}
+
+func (d *database) damaged(cause any) error {
+	return fmt.Errorf("%s is %w (%v); restore it from a backup, or move it away to start afresh", d.path, ErrDamaged, cause)
+}
+
+// number encodes n so that keys sort by value.
+func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }

@@ -1,0 +1,280 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/cipher"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"lintel/face"
+	"lintel/store/durable"
+)
+
+const (
+	peopleFile = "people.db"
+	keysFolder = "keys"
+	// eachBatch is how many people Each reads in one transaction.
+	eachBatch = 256
+)
+
+var (
+	// peopleBucket is keyed by person id. Its sequence is the size that the
+	// keyring had at the last enrolment.
+	peopleBucket = []byte("people")
+	// cropsBucket is keyed by person id, then template id.
+	cropsBucket = []byte("crops")
+	keyringKey  = []byte("keyring")
+)
+
+// People holds everyone who is enrolled, each encrypted under a key of their
+// own. It is safe for concurrent use.
+type People struct {
+	db      *database
+	keys    *keyring
+	writing sync.Mutex
+}
+
+// OpenPeople opens the people in the data folder dir, which it creates if need be.
+func OpenPeople(dir string) (*People, error) {
+	path := filepath.Join(dir, peopleFile)
+	keys, err := openKeyring(filepath.Join(dir, keysFolder), durable.Exists(path))
+	if err != nil {
+		return nil, err
+	}
+	db, err := openDatabase(path, func(tx *bolt.Tx) error {
+		_, peopleErr := tx.CreateBucket(peopleBucket)
+		_, cropsErr := tx.CreateBucket(cropsBucket)
+		return errors.Join(peopleErr, cropsErr, tx.Bucket(metaBucket).Put(keyringKey, keys.header()))
+	})
+	if err != nil {
+		return nil, errors.Join(err, keys.close())
+	}
+	p := &People{db: db, keys: keys}
+	if err := p.loadKeys(); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+func (p *People) loadKeys() error {
+	if err := p.keys.load(); err != nil {
+		return err
+	}
+	return p.db.view(func(tx *bolt.Tx) error {
+		if !bytes.Equal(tx.Bucket(metaBucket).Get(keyringKey), p.keys.header()) {
+			return keysError(p.keys.file.Name(), "belongs to another database")
+		}
+		if tx.Bucket(peopleBucket).Sequence() > p.keys.size() {
+			return keysError(p.keys.file.Name(), "is cut short, or older than the database")
+		}
+		return nil
+	})
+}
+
+// Close releases the folder.
+func (p *People) Close() error {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	return errors.Join(p.db.close(), p.keys.close())
+}
+
+// Each calls fn for everyone in order of id, and stops at fn's first error. fn
+// may use the store. A damaged record hides nobody else: Each goes on, and
+// returns ErrDamaged at the end.
+func (p *People) Each(fn func(Person) error) error {
+	var damage error
+	var record []byte
+	for from := []byte{}; from != nil; {
+		batch := make([]Person, 0, eachBatch)
+		err := p.db.view(func(tx *bolt.Tx) error {
+			cursor := tx.Bucket(peopleBucket).Cursor()
+			id, sealed := cursor.Seek(from)
+			for ; id != nil && len(batch) < eachBatch; id, sealed = cursor.Next() {
+				// Disorder could send the next batch back over this one, for ever.
+				if bytes.Compare(id, from) < 0 {
+					return p.db.damaged("its records are out of order")
+				}
+				from = id
+				if person, err := p.decrypt(string(id), sealed, &record); err == nil {
+					batch = append(batch, person)
+				} else if !errors.Is(err, ErrNotFound) {
+					damage = cmp.Or(damage, err)
+				}
+			}
+			if id != nil && bytes.Compare(id, from) <= 0 {
+				return p.db.damaged("its records are out of order")
+			}
+			from = bytes.Clone(id)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		for _, person := range batch {
+			if err := fn(person); err != nil {
+				return err
+			}
+		}
+	}
+	return damage
+}
+
+// Get returns one person, or ErrNotFound.
+func (p *People) Get(id string) (person Person, err error) {
+	err = p.db.view(func(tx *bolt.Tx) error {
+		person, err = p.decrypt(id, tx.Bucket(peopleBucket).Get([]byte(id)), new([]byte))
+		return err
+	})
+	return person, err
+}
+
+// Name returns a person's name, if they are still enrolled.
+func (p *People) Name(id string) (string, bool) {
+	person, err := p.Get(id)
+	return person.Name, err == nil
+}
+
+// Crop returns the picture that a template was made from, or ErrNotFound.
+func (p *People) Crop(personID, templateID string) (crop face.Image, err error) {
+	err = p.db.view(func(tx *bolt.Tx) error {
+		key := []byte(personID + templateID)
+		plain, err := p.unseal(personID, key, tx.Bucket(cropsBucket).Get(key), nil)
+		if err == nil {
+			crop = decodeCrop(plain)
+		}
+		return err
+	})
+	return crop, err
+}
+
+// Create enrols a new person. Names need not differ.
+func (p *People) Create(name string, enrolments ...Enrolment) (Person, error) {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	person := Person{ID: newID("p"), Name: name, Created: time.Now().UTC()}
+	// The key comes first: after a crash, a key without a record does no harm.
+	if err := p.keys.add(person.ID); err != nil {
+		return Person{}, fmt.Errorf("save the person's key: %w", err)
+	}
+	return p.save(person, enrolments)
+}
+
+// Add gives a person more templates, all of them or none.
+func (p *People) Add(personID string, enrolments ...Enrolment) (Person, error) {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	person, err := p.Get(personID)
+	if err != nil {
+		return Person{}, err
+	}
+	return p.save(person, enrolments)
+}
+
+// Remove erases a person, even one whose record is damaged. Their key goes
+// first, so that no copy of the database can bring them back.
+func (p *People) Remove(id string) error {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	hadKey, err := p.keys.destroy(id)
+	if err != nil {
+		return fmt.Errorf("destroy the person's key: %w", err)
+	}
+	err = p.db.update(func(tx *bolt.Tx) error {
+		key := []byte(id)
+		if tx.Bucket(peopleBucket).Get(key) == nil {
+			return notFound(id)
+		}
+		crops := tx.Bucket(cropsBucket).Cursor()
+		for k, _ := crops.Seek(key); bytes.HasPrefix(k, key); k, _ = crops.Seek(key) {
+			if err := crops.Delete(); err != nil {
+				return err
+			}
+		}
+		return tx.Bucket(peopleBucket).Delete(key)
+	})
+	if hadKey {
+		// They are gone even if a full disk keeps the unreadable record.
+		return nil
+	}
+	return err
+}
+
+func (p *People) save(person Person, enrolments []Enrolment) (Person, error) {
+	if err := p.db.update(func(tx *bolt.Tx) error { return p.put(tx, &person, enrolments) }); err != nil {
+		return Person{}, fmt.Errorf("save the person: %w", err)
+	}
+	return person, nil
+}
+
+func (p *People) put(tx *bolt.Tx, person *Person, enrolments []Enrolment) error {
+	aead, err := p.keys.cipher(person.ID)
+	if err != nil {
+		return err
+	}
+	for _, e := range enrolments {
+		t := e.Template
+		t.ID, t.Embedding = newID("t"), slices.Clone(t.Embedding)
+		if t.Added.IsZero() {
+			t.Added = time.Now()
+		}
+		t.Added = t.Added.UTC()
+		person.Templates = append(person.Templates, t)
+		if len(e.Crop.Pix) == 0 {
+			continue
+		}
+		crop, err := encodeCrop(e.Crop)
+		if err != nil {
+			return err
+		}
+		if err := putSealed(tx.Bucket(cropsBucket), aead, person.ID+t.ID, crop); err != nil {
+			return err
+		}
+	}
+	record, err := encodePerson(*person)
+	if err != nil {
+		return err
+	}
+	people := tx.Bucket(peopleBucket)
+	return errors.Join(putSealed(people, aead, person.ID, record), people.SetSequence(p.keys.size()))
+}
+
+// putSealed binds the value to its key, so that it is valid nowhere else.
+func putSealed(b *bolt.Bucket, aead cipher.AEAD, key string, plain []byte) error {
+	return b.Put([]byte(key), aead.Seal(nil, nil, plain, []byte(key)))
+}
+
+// decrypt reads a person's record, with scratch as its working space.
+func (p *People) decrypt(id string, sealed []byte, scratch *[]byte) (Person, error) {
+	record, err := p.unseal(id, []byte(id), sealed, (*scratch)[:0])
+	if err != nil {
+		return Person{}, err
+	}
+	*scratch = record
+	return decodePerson(id, record)
+}
+
+func (p *People) unseal(id string, key, sealed, dst []byte) ([]byte, error) {
+	if sealed == nil {
+		return nil, notFound(string(key))
+	}
+	aead, err := p.keys.cipher(id)
+	if errors.Is(err, ErrNotFound) {
+		return nil, notFound(id)
+	}
+	if err == nil {
+		dst, err = aead.Open(dst, nil, sealed, key)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the record of person %.16q is %w (%w); restore the data folder from a backup, or remove them and enrol them again", id, ErrDamaged, err)
+	}
+	return dst, nil
+}
+
+func notFound(id string) error { return fmt.Errorf("%q: %w", id, ErrNotFound) }
