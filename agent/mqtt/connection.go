@@ -1,0 +1,153 @@
+package mqtt
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"net/url"
+	"sync"
+	"time"
+
+	paho "github.com/eclipse/paho.mqtt.golang"
+)
+
+const (
+	connectTimeout = 5 * time.Second
+	ackTimeout     = 10 * time.Second
+	writeTimeout   = 2 * time.Second
+	keepAlive      = 15 * time.Second
+	// disconnectMillis is how long paho may take to say goodbye.
+	disconnectMillis = 250
+	mqtt311          = 4
+)
+
+var errNoAnswer = errors.New("no answer in time")
+
+// connection is one MQTT session. Each has a paho client of its own that never
+// reconnects, because paho would send its unacknowledged events again on their
+// live topics, however late.
+type connection struct {
+	client paho.Client
+	// alive ends, with the cause, when the connection is lost or aborted.
+	alive context.Context
+	abort context.CancelCauseFunc
+	// reset is done when the socket has been closed after the end of alive.
+	reset chan struct{}
+}
+
+// connect gives up when ctx ends; the connection that it returns outlives ctx.
+func connect(ctx context.Context, to endpoint, device string) (*connection, error) {
+	socket, err := dial(ctx, to)
+	if err != nil {
+		return nil, err
+	}
+	c := &connection{reset: make(chan struct{})}
+	c.alive, c.abort = context.WithCancelCause(context.Background())
+	context.AfterFunc(c.alive, func() {
+		discard(socket)
+		close(c.reset)
+	})
+	defer context.AfterFunc(ctx, func() { c.abort(ctx.Err()) })()
+
+	options := paho.NewClientOptions().
+		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) { return socket, nil }).
+		SetProtocolVersion(mqtt311).SetCleanSession(true).SetAutoReconnect(false).
+		// With a steady id a new session replaces a dead one, whose will would
+		// otherwise come later and mark a running device offline.
+		SetClientID("lintel-"+device).SetUsername(to.user).SetPassword(to.password.Reveal()).
+		SetWill(StatusTopic(device), Offline, 1, true).
+		SetKeepAlive(keepAlive).SetPingTimeout(ackTimeout).SetConnectTimeout(connectTimeout).SetWriteTimeout(writeTimeout).
+		SetConnectionLostHandler(func(_ paho.Client, err error) { c.abort(err) })
+	options.Servers, options.Logger = []*url.URL{to.url}, slog.New(slog.DiscardHandler)
+	c.client = paho.NewClient(options)
+
+	token := c.client.Connect()
+	token.Wait() // bounded by connectTimeout, and by the closing of the socket
+	if err := token.Error(); err != nil {
+		c.abort(err)
+		<-c.reset
+		return nil, err
+	}
+	return c, nil
+}
+
+func dial(ctx context.Context, to endpoint) (net.Conn, error) {
+	dialer := &net.Dialer{Timeout: connectTimeout}
+	switch {
+	case to.websocket():
+		return paho.NewWebsocket(to.url.String(), to.tls, connectTimeout, nil, nil)
+	case to.tls != nil:
+		return (&tls.Dialer{NetDialer: dialer, Config: to.tls}).DialContext(ctx, "tcp", to.url.Host)
+	}
+	return dialer.DialContext(ctx, "tcp", to.url.Host)
+}
+
+// discard closes a socket and drops what it has not sent. After a plain close
+// the kernel would go on trying, and might deliver a match minutes late.
+func discard(socket net.Conn) {
+	switch s := socket.(type) {
+	case interface{ NetConn() net.Conn }:
+		discard(s.NetConn())
+	case *net.TCPConn:
+		_ = s.SetLinger(0) // fails only if the socket is closed already
+	}
+	_ = socket.Close()
+}
+
+// await waits for the broker's acknowledgement, and aborts the connection if
+// it has not come by the deadline.
+func (c *connection) await(token paho.Token, deadline time.Time) bool {
+	select {
+	case <-token.Done():
+	case <-c.alive.Done():
+	case <-time.After(time.Until(deadline)):
+	}
+	err := errNoAnswer
+	select {
+	case <-token.Done():
+		err = token.Error()
+	default:
+	}
+	if err != nil {
+		c.abort(err)
+	}
+	return err == nil
+}
+
+func (c *connection) setStatus(device, status string) bool {
+	return c.await(c.client.Publish(StatusTopic(device), 1, true, status), time.Now().Add(ackTimeout))
+}
+
+// close says goodbye if the connection is still alive, and frees it.
+func (c *connection) close() {
+	if c.alive.Err() != nil {
+		<-c.reset // a goodbye would cancel the last will
+	}
+	c.client.Disconnect(disconnectMillis)
+	c.abort(net.ErrClosed)
+	<-c.reset
+}
+
+// abortAfter aborts the connection a while after ctx has ended, unless the
+// function that it returns is called first.
+func (c *connection) abortAfter(ctx context.Context, grace time.Duration) (cancel func()) {
+	cancelled := make(chan struct{})
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		select {
+		case <-ctx.Done():
+		case <-cancelled:
+		}
+		select {
+		case <-time.After(grace):
+			c.abort(errNoAnswer)
+		case <-cancelled:
+		}
+	})
+	return func() {
+		close(cancelled)
+		watcher.Wait()
+	}
+}
