@@ -1,0 +1,56 @@
+// Package convert turns a network's graph into a TFLite model that takes raw
+// BGR bytes. The packages below it are the readers, the passes and the writer.
+package convert
+
+import (
+	"lintel/inference/convert/graph"
+	"lintel/inference/convert/pass"
+	"lintel/inference/convert/tflite"
+)
+
+// Version must rise with any change, here or below, to the bytes that come
+// out: cached models are named after it.
+const Version = 1
+
+// Input is what a network expects: (pixel - Mean) * Scale.
+type Input struct {
+	// RGB is set if the network wants red first.
+	RGB bool
+	// Mean is in BGR order.
+	Mean  [3]float32
+	Scale float32
+}
+
+// Network is a graph as it was read, and the input that it was trained on.
+type Network struct {
+	Graph *graph.Graph
+	Input Input
+}
+
+// Float is the model that computes what the authors' does.
+func (n Network) Float() ([]byte, error) {
+	return tflite.Write(pass.Subtract(n.fused(), n.Input.Mean))
+}
+
+// Dynamic is the model with int8 weights and products, and float tensors between its layers.
+func (n Network) Dynamic() ([]byte, error) {
+	return tflite.Write(pass.QuantiseWeights(pass.SubtractInBias(n.fused(), n.Input.Mean)))
+}
+
+// Full is the model whose tensors are int8 too.
+func (n Network) Full(calibration Calibration) ([]byte, error) {
+	g := n.measured()
+	if err := calibration.apply(g); err != nil {
+		return nil, err
+	}
+	return tflite.Write(pass.QuantiseActivations(pass.QuantiseWeights(pass.SplitPReLU(pass.Equalise(g)))))
+}
+
+func (n Network) fused() *graph.Graph {
+	return pass.GroupColumns(pass.Colours(pass.Fuse(n.Graph), n.Input.Scale, n.Input.RGB))
+}
+
+// measured is the graph whose nodes a Calibration describes.
+func (n Network) measured() *graph.Graph {
+	return pass.BoundSlopes(pass.SubtractInBias(n.fused(), n.Input.Mean))
+}

@@ -1,0 +1,80 @@
+package pass
+
+import (
+	"slices"
+
+	"lintel/inference/convert/graph"
+)
+
+// smallDense is the number of weights below which a dense layer costs next to
+// nothing in float. Such layers make a network's answer, so they stay exact.
+const smallDense = 1 << 17
+
+// QuantiseWeights gives int8 weights to the convolutions that gain from them.
+// Depthwise ones and the first are faster in float.
+func QuantiseWeights(g *graph.Graph) *graph.Graph {
+	g = g.Clone()
+	for i, n := range g.Nodes {
+		small := n.Shape.Vector() && !g.Resizable && len(n.Weights) < smallDense
+		if n.Op == graph.Conv && n.Groups == 1 && n.In[0] != 0 && !small {
+			g.Nodes[i].Precision = graph.Dynamic
+		}
+	}
+	return g
+}
+
+// QuantiseActivations makes the body of a calibrated network int8 throughout.
+// The last convolutions, dense layers and gates keep their finer arithmetic:
+// they cost little, and nothing after them averages their errors away.
+func QuantiseActivations(g *graph.Graph) *graph.Graph {
+	g = g.Clone()
+	inner := feedsConv(g)
+	coarse := func(in int) bool { return g.Nodes[in].Precision == graph.Static }
+	for i, n := range g.Nodes {
+		static := false
+		switch n.Op {
+		case graph.Input:
+			static = true
+		case graph.Conv:
+			static = inner[i] && (g.Resizable || !n.Shape.Vector())
+		case graph.Add, graph.MaxPool, graph.Mean, graph.Concat, graph.Double:
+			static = (n.Op == graph.Mean || g.Resizable || !n.Shape.Vector()) && !slices.ContainsFunc(n.In, func(in int) bool { return in == 0 || !coarse(in) })
+		}
+		if static {
+			g.Nodes[i].Precision = graph.Static
+		}
+		g.Nodes[i].Span = span(n.Ranges)
+	}
+	shareSpans(g)
+	return g
+}
+
+// feedsConv reports, for each node, whether a convolution comes after it.
+func feedsConv(g *graph.Graph) []bool {
+	feeds := make([]bool, len(g.Nodes))
+	for i, n := range slices.Backward(g.Nodes) {
+		for _, in := range n.In {
+			feeds[in] = feeds[in] || feeds[i] || n.Op == graph.Conv
+		}
+	}
+	return feeds
+}
+
+// shareSpans gives operators that only move bytes the same span as their inputs.
+func shareSpans(g *graph.Graph) {
+	for changed := true; changed; {
+		changed = false
+		for i := range g.Nodes {
+			n := &g.Nodes[i]
+			if n.Precision != graph.Static || n.Op != graph.MaxPool && n.Op != graph.Concat && n.Op != graph.Double {
+				continue
+			}
+			for _, in := range n.In {
+				if other := &g.Nodes[in]; other.Span != n.Span {
+					n.Span = n.Span.Union(other.Span)
+					other.Span, changed = n.Span, true
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,151 @@
+// Package models gets the runtime and the authors' weights, converts them
+// once, and loads them as networks.
+package models
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"lintel/download"
+	"lintel/inference/convert"
+	"lintel/inference/litert"
+)
+
+// MaxSide is the longest side that LoadSized takes.
+const MaxSide = 4096
+
+// Options say where a Library keeps its files and how its networks run.
+type Options struct {
+	CacheDir string
+	// Mirror is a folder or address that stands in for the weights' home.
+	Mirror string
+	// Form is Int8 if empty.
+	Form Form
+	// Threads is how many threads each network may use; zero means one.
+	Threads int
+	// Progress may be nil.
+	Progress download.Progress
+}
+
+// Library hands out networks. It is safe for concurrent use, and several
+// processes may share its cache.
+type Library struct {
+	options Options
+	runtime *litert.Runtime
+}
+
+// Open loads LiteRT, first getting it through pip if the cache lacks it.
+func Open(ctx context.Context, options Options) (*Library, error) {
+	if options.Form = cmp.Or(options.Form, Int8); !slices.Contains(Forms(), options.Form) {
+		return nil, fmt.Errorf("there is no form %q; there are %q", options.Form, Forms())
+	}
+	if options.CacheDir == "" {
+		return nil, errors.New("no cache folder is set; set LINTEL_CACHE_DIR")
+	}
+	runtime, err := openRuntime(ctx, options.CacheDir)
+	if err != nil {
+		return nil, err
+	}
+	return &Library{options: options, runtime: runtime}, nil
+}
+
+// Runtime is the loaded LiteRT, for networks that are not in the catalogue.
+func (l *Library) Runtime() *litert.Runtime { return l.runtime }
+
+// Close returns spare memory to the system. Networks are closed on their own, before or after.
+func (l *Library) Close() { l.runtime.Trim() }
+
+// Prepare fetches, checks and converts those of the networks that are missing or damaged.
+func (l *Library) Prepare(ctx context.Context, ids ...ID) error {
+	for _, id := range ids {
+		file, err := l.model(ctx, id)
+		if err != nil {
+			return err
+		}
+		file.Close()
+	}
+	return nil
+}
+
+// Load returns a new instance of a network, preparing it if need be.
+func (l *Library) Load(ctx context.Context, id ID) (*litert.Network, error) {
+	return l.load(ctx, id, litert.Options{Threads: l.options.Threads})
+}
+
+// LoadSized is Load for a fully convolutional network, at a size of the
+// caller's choice. Every size runs from the one cached model.
+func (l *Library) LoadSized(ctx context.Context, id ID, width, height int) (*litert.Network, error) {
+	s, err := lookUp(id)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.stride == 0:
+		return nil, fmt.Errorf("%s takes one size only", id)
+	case min(width, height) < s.stride || max(width, height) > MaxSide || width%s.stride != 0 || height%s.stride != 0:
+		return nil, fmt.Errorf("%s cannot take %dx%d: each side must be a multiple of %d, up to %d", id, width, height, s.stride, MaxSide)
+	}
+	return l.load(ctx, id, litert.Options{Threads: l.options.Threads, Width: width, Height: height})
+}
+
+func (l *Library) load(ctx context.Context, id ID, options litert.Options) (*litert.Network, error) {
+	file, err := l.model(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return l.runtime.Load(file, options)
+}
+
+// model opens a network's converted file.
+func (l *Library) model(ctx context.Context, id ID) (*os.File, error) {
+	s, err := lookUp(id)
+	if err != nil {
+		return nil, err
+	}
+	form := l.options.Form
+	if form == Int8 {
+		form = s.int8
+	}
+	key := sha256.New()
+	fmt.Fprintln(key, s.file.SHA256, s.input, convert.Version)
+	if form == Full {
+		key.Write(calibrationFile)
+	}
+	path := filepath.Join(l.options.CacheDir, "models", fmt.Sprintf("%s-%s-%x.tflite", id, form, key.Sum(nil)[:6]))
+	return cached(ctx, path, func() ([]byte, error) {
+		network, err := l.read(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		switch form {
+		case Float:
+			return network.Float()
+		case Dynamic:
+			return network.Dynamic()
+		}
+		return convertFull(id, network)
+	})
+}
+
+func (l *Library) read(ctx context.Context, id ID) (convert.Network, error) {
+	s, err := lookUp(id)
+	if err != nil {
+		return convert.Network{}, err
+	}
+	fetcher := download.Fetcher{Dir: filepath.Join(l.options.CacheDir, "downloads"), Mirror: l.options.Mirror, Progress: l.options.Progress}
+	path, err := fetcher.Get(ctx, s.file)
+	if err != nil {
+		return convert.Network{}, err
+	}
+	g, err := s.read(path)
+	if err != nil {
+		return convert.Network{}, fmt.Errorf("read %s: %w", path, err)
+	}
+	return convert.Network{Graph: g, Input: s.input}, nil
+}
