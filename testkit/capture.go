@@ -20,7 +20,10 @@ func CaptureProgram(tb testing.TB) string {
 	buildCapture.Do(func() {
 		makefile, err := os.ReadFile(filepath.Join(Root(), "capture.mk"))
 		require.NoError(tb, err)
-		flags := regexp.MustCompile(`(?m)^CAPTURE_CPPFLAGS = (.*)$`).FindSubmatch(makefile)[1]
+		env := append(os.Environ(), "CGO_ENABLED=1")
+		for _, flags := range regexp.MustCompile(`(?m)^CAPTURE_(\w+FLAGS) = (.*)$`).FindAllStringSubmatch(string(makefile), -1) {
+			env = append(env, "CGO_"+flags[1]+"="+flags[2])
+		}
 
 		// The tests of several packages run at once.
 		require.NoError(tb, os.MkdirAll(filepath.Dir(program), 0o755))
@@ -29,8 +32,7 @@ func CaptureProgram(tb testing.TB) string {
 		defer lock.Close()
 
 		build := exec.Command("go", "build", "-tags", "customenv", "-o", program, "./cmd/lintel-capture")
-		build.Dir = Root()
-		build.Env = append(os.Environ(), "CGO_ENABLED=1", "CGO_CPPFLAGS="+string(flags))
+		build.Dir, build.Env = Root(), env
 		output, err := build.CombinedOutput()
 		require.NoError(tb, err, "%s", output)
 		captureBuilt = true

@@ -1,0 +1,166 @@
+package netcam
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/bluenviron/gortsplib/v5"
+	"github.com/bluenviron/gortsplib/v5/pkg/base"
+	"github.com/bluenviron/gortsplib/v5/pkg/description"
+	"github.com/bluenviron/gortsplib/v5/pkg/format"
+	"github.com/bluenviron/gortsplib/v5/pkg/liberrors"
+	"github.com/pion/rtp"
+
+	"lintel/capture/wire"
+)
+
+const (
+	// A decoder further behind than this would pass old pictures off as new.
+	maxBacklog = 2 * time.Second
+	// Room for maxBacklog of a camera at 40 Mbit/s.
+	queuedPackets = 8192
+)
+
+var errBacklog = &wire.Fault{Cause: "decoding cannot keep up with the camera; use its sub-stream, or fewer frames a second"}
+
+// RTSP is a session that is ready to play a camera's video, and not its sound.
+type RTSP struct {
+	// Decoder is the GStreamer elements that turn what Relay writes into pictures.
+	Decoder string
+
+	client *gortsplib.Client
+	media  *description.Media
+	format format.Format
+}
+
+// DialRTSP signs in and sets the video up, over TCP, which loses no packets.
+func DialRTSP(job wire.Job) (*RTSP, error) {
+	return withLogins(job.Logins, func(login wire.Login) (*RTSP, error) {
+		address, err := url.Parse(job.Target)
+		if err != nil {
+			return nil, connectFault(err)
+		}
+		if login.User != "" {
+			address.User = url.UserPassword(login.User, login.Password)
+		}
+		s := &RTSP{client: &gortsplib.Client{
+			Scheme: address.Scheme, Host: address.Host, Protocol: new(gortsplib.ProtocolTCP),
+			TLSConfig: trust(job.Fingerprint), ReadTimeout: timeout, WriteTimeout: timeout, UserAgent: "Lintel",
+		}}
+		if err := s.client.Start(); err != nil {
+			return nil, connectFault(err)
+		}
+		if err := s.setUp((*base.URL)(address)); err != nil {
+			s.Close()
+			return nil, rtspFault(err)
+		}
+		return s, nil
+	})
+}
+
+func (s *RTSP) setUp(address *base.URL) error {
+	offer, _, err := s.client.Describe(address)
+	if err != nil {
+		return err
+	}
+	for _, s.media = range offer.Medias {
+		for _, s.format = range s.media.Formats {
+			if s.Decoder = decoderFor(s.format); s.Decoder != "" {
+				_, err := s.client.Setup(offer.BaseURL, s.media, 0, 0)
+				return err
+			}
+		}
+	}
+	return &wire.Fault{Cause: "the stream has no H.264, H.265 or MJPEG video; choose one in the camera's settings"}
+}
+
+func rtspFault(err error) error {
+	if status, ok := errors.AsType[liberrors.ErrClientBadStatusCode](err); ok {
+		return statusFault(int(status.Code))
+	}
+	return connectFault(err)
+}
+
+// decoderFor is empty for a format that is not video that Lintel reads. Each
+// decoder has one thread, as every further one would hold a frame back.
+func decoderFor(video format.Format) string {
+	const stream = "application/x-rtp-stream,media=video,clock-rate=90000,encoding-name=%s ! rtpstreamdepay ! %s"
+	switch f := video.(type) {
+	case *format.H264:
+		return fmt.Sprintf(stream, "H264"+parameter("sprop-parameter-sets", f.SPS, f.PPS),
+			"rtph264depay wait-for-keyframe=true ! video/x-h264,stream-format=byte-stream,alignment=au ! avdec_h264 max-threads=1 output-corrupt=false")
+	case *format.H265:
+		return fmt.Sprintf(stream, "H265"+parameter("sprop-vps", f.VPS)+parameter("sprop-sps", f.SPS)+parameter("sprop-pps", f.PPS),
+			"rtph265depay ! video/x-h265,stream-format=byte-stream,alignment=au ! avdec_h265 max-threads=1 output-corrupt=false")
+	case *format.MJPEG:
+		return fmt.Sprintf(stream, "JPEG", "rtpjpegdepay ! jpegdec")
+	}
+	return ""
+}
+
+// parameter passes on parameter sets that some cameras send only in the
+// description. They are encoded afresh, so no camera's text enters a pipeline.
+func parameter(name string, sets ...[]byte) string {
+	var encoded []string
+	for _, set := range sets {
+		if len(set) == 0 {
+			return ""
+		}
+		encoded = append(encoded, base64.StdEncoding.EncodeToString(set))
+	}
+	return fmt.Sprintf(`,%s=(string)"%s"`, name, strings.Join(encoded, ","))
+}
+
+// Relay plays the video and writes its RTP packets, each after its length
+// (RFC 4571), until the camera or the reader fails.
+func (s *RTSP) Relay(w io.Writer) error {
+	type arrival struct {
+		packet *rtp.Packet
+		time   time.Time
+	}
+	queue, returned := make(chan arrival, queuedPackets), make(chan struct{})
+	defer close(returned)
+	s.client.OnPacketRTP(s.media, s.format, func(packet *rtp.Packet) {
+		select {
+		case queue <- arrival{packet, time.Now()}:
+		case <-returned:
+		}
+	})
+	if _, err := s.client.Play(nil); err != nil {
+		return rtspFault(err)
+	}
+	var lost error
+	go func() { // ends with Close
+		lost = s.client.Wait()
+		close(queue)
+	}()
+
+	var pending []byte
+	for next := range queue {
+		if time.Since(next.time) > maxBacklog {
+			return errBacklog
+		}
+		size := next.packet.MarshalSize()
+		pending = append(binary.BigEndian.AppendUint16(pending, uint16(size)), make([]byte, size)...)
+		if _, err := next.packet.MarshalTo(pending[len(pending)-size:]); err != nil {
+			return err
+		}
+		// One write for a frame wakes the decoder once.
+		if next.packet.Marker || len(pending) > 1<<15 {
+			if _, err := w.Write(pending); err != nil {
+				return err
+			}
+			pending = pending[:0]
+		}
+	}
+	return lostFault(lost)
+}
+
+// Close ends the session.
+func (s *RTSP) Close() { s.client.Close() }

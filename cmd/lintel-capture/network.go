@@ -1,0 +1,79 @@
+//go:build cgo && customenv
+
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"gocv.io/x/gocv"
+
+	"lintel/capture/netcam"
+	"lintel/capture/wire"
+)
+
+// readRTSP speaks RTSP in Go and has GStreamer decode the packets. So GStreamer
+// never sees a password, and no jitter buffer delays the frames.
+func readRTSP(ctx context.Context, job wire.Job, out *output) error {
+	session, err := netcam.DialRTSP(job)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+
+	// GStreamer's first start can take seconds, in which packets would grow old.
+	if warm, err := gocv.VideoCaptureFileWithAPI("videotestsrc num-buffers=1"+toBGR+toSink, gocv.VideoCaptureGstreamer); err == nil {
+		_ = warm.Close()
+	}
+
+	packets, relay, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer packets.Close()
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	go func() { // ends with the process
+		defer relay.Close()
+		fail(session.Relay(relay))
+	}()
+
+	pipeline := fmt.Sprintf("fdsrc fd=%d blocksize=65536 ! %s%s%s sync=false", packets.Fd(), session.Decoder, toBGR, toSink)
+	return playPipeline(pipeline, out, func() error {
+		return cmp.Or[error](context.Cause(ctx), &wire.Fault{Cause: "the camera's video cannot be decoded; set it to H.264"})
+	})
+}
+
+func readMJPEG(ctx context.Context, job wire.Job, out *output) error {
+	stream, err := netcam.DialMJPEG(ctx, job)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	return out.stream(func(frame *gocv.Mat) bool {
+		for {
+			var jpeg []byte
+			if jpeg, err = stream.Next(); err != nil {
+				return false
+			}
+			if decodeJPEG(jpeg, frame) {
+				return true
+			}
+		}
+	}, func() error { return err })
+}
+
+func decodeJPEG(jpeg []byte, frame *gocv.Mat) bool {
+	decoded, err := gocv.IMDecode(jpeg, gocv.IMReadColor)
+	if err != nil {
+		return false
+	}
+	defer decoded.Close()
+	if decoded.Empty() {
+		return false
+	}
+	decoded.CopyTo(frame)
+	return true
+}
