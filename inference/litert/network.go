@@ -26,13 +26,14 @@ type Network struct {
 	model         []byte // mapped from the file
 	width, height int
 	pixels        []byte
+	signed        []byte // pixels less 128, for a network whose input is int8
 	outputs       [][]float32
 	accelerated   bool
 
 	run     uintptr
 	runArgs []uintptr
 	owned   []handle // in the order of creation
-	pin     pinner
+	lent    loans
 }
 
 // handle is a C object, with the kind that names its destructor.
@@ -64,8 +65,8 @@ func (r *Runtime) Load(file *os.File, options Options) (*Network, error) {
 	}
 	n.runArgs = []uintptr{
 		compiled, 0,
-		1, n.pin.address(unsafe.Pointer(&input)),
-		uintptr(len(outputs)), n.pin.address(unsafe.Pointer(&outputs[0])),
+		1, n.lent.address(unsafe.Pointer(&input)),
+		uintptr(len(outputs)), n.lent.address(unsafe.Pointer(&outputs[0])),
 	}
 	// XNNPACK has made its own copy of the weights, so the file need not stay resident.
 	_ = unix.Madvise(model, unix.MADV_DONTNEED)
@@ -119,7 +120,7 @@ func (n *Network) bindInput(c *calls, signature, compiled uintptr, width, height
 	}
 	// The last dimension may hold several neighbouring pixels.
 	group := int(input.dims[3]) / 3
-	if input.element != elementUint8 || input.rank() != 4 || group < 1 || input.dims[3]%3 != 0 {
+	if input.element != elementUint8 && input.element != elementInt8 || input.rank() != 4 || group < 1 || input.dims[3]%3 != 0 {
 		c.err = errors.New("the network's input is not a picture of bytes")
 		return 0
 	}
@@ -133,6 +134,10 @@ func (n *Network) bindInput(c *calls, signature, compiled uintptr, width, height
 	}
 	n.width, n.height = int(input.dims[2])*group, int(input.dims[1])
 	n.pixels = alignedBytes(input.elements())
+	if input.element == elementInt8 {
+		n.signed = alignedBytes(len(n.pixels))
+		return n.lend(c, input, n.signed)
+	}
 	return n.lend(c, input, n.pixels)
 }
 
@@ -153,7 +158,7 @@ func (n *Network) bindOutputs(c *calls, signature, compiled uintptr) (buffers []
 
 // lend makes a tensor buffer that works in memory directly, so Run copies nothing.
 func (n *Network) lend(c *calls, t tensorType, memory []byte) uintptr {
-	address := n.pin.address(unsafe.Pointer(unsafe.SliceData(memory)))
+	address := n.lent.address(unsafe.Pointer(unsafe.SliceData(memory)))
 	return n.own("TensorBuffer", c.get("CreateTensorBufferFromHostMemory", uintptr(unsafe.Pointer(&t)), address, uintptr(len(memory)+bufferSlack), 0))
 }
 
@@ -168,10 +173,23 @@ func (n *Network) Run() error {
 	if n.runArgs == nil {
 		return errors.New("the network is closed")
 	}
+	if n.signed != nil {
+		toSigned(n.signed, n.pixels)
+	}
 	if status, _, _ := purego.SyscallN(n.run, n.runArgs...); int32(status) != 0 {
 		return fmt.Errorf("LiteRT failed to run the network, with status %d", int32(status))
 	}
 	return nil
+}
+
+// toSigned takes 128 from every byte, which XNNPACK has no operator for. It
+// works by the word, and so may run into the buffers' slack.
+func toSigned(signed, pixels []byte) {
+	words := func(b []byte) []uint64 { return unsafe.Slice((*uint64)(unsafe.Pointer(&b[0])), (len(pixels)+7)/8) }
+	out := words(signed)
+	for i, word := range words(pixels) {
+		out[i] = word ^ 0x8080808080808080
+	}
 }
 
 // Outputs is the number of outputs.
@@ -191,7 +209,6 @@ func (n *Network) Close() {
 	for _, h := range slices.Backward(n.owned) {
 		new(calls).call(n.runtime.library, "LiteRtDestroy"+h.kind, h.pointer)
 	}
-	n.pin.Unpin()
 	_ = unix.Munmap(n.model) // It fails only for what was never mapped.
 	n.model, n.owned, n.runArgs = nil, nil, nil
 	n.runtime.Trim()

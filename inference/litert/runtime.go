@@ -57,7 +57,8 @@ func (r *Runtime) Trim() {
 // calls makes a series of C calls, and skips all that follow a failure.
 type calls struct {
 	*Runtime
-	err error
+	lent loans
+	err  error
 }
 
 func (c *calls) symbol(library uintptr, name string) (address uintptr) {
@@ -88,10 +89,8 @@ func (c *calls) do(name string, args ...uintptr) {
 //
 //go:uintptrescapes
 func (c *calls) get(name string, args ...uintptr) uintptr {
-	var pin pinner
-	defer pin.Unpin()
 	result := new(uintptr)
-	c.do(name, append(args, pin.address(unsafe.Pointer(result)))...)
+	c.do(name, append(args, c.lent.address(unsafe.Pointer(result)))...)
 	return *result
 }
 

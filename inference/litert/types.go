@@ -1,9 +1,6 @@
 package litert
 
-import (
-	"runtime"
-	"unsafe"
-)
+import "unsafe"
 
 // These mirror the declarations in LiteRT's litert/c headers.
 const (
@@ -16,6 +13,7 @@ const (
 
 	elementFloat32 = 1
 	elementUint8   = 3
+	elementInt8    = 9
 
 	// bufferAlignment is what the library demands of memory that it is lent.
 	bufferAlignment = 64
@@ -49,11 +47,12 @@ type tensorType struct {
 	layout
 }
 
-// pinner lends Go memory to C until Unpin.
-type pinner struct{ runtime.Pinner }
+// loans keeps Go memory alive and on the heap, where it does not move, while C
+// has its address. A runtime.Pinner would crash the program over a missed Close.
+type loans []unsafe.Pointer
 
-func (p *pinner) address(memory unsafe.Pointer) uintptr {
-	p.Pin(memory)
+func (l *loans) address(memory unsafe.Pointer) uintptr {
+	*l = append(*l, memory)
 	return uintptr(memory)
 }
 

@@ -1,5 +1,6 @@
 // Package tflite writes a graph as a TFLite model that XNNPACK takes whole.
-// The model's input is bytes and its outputs are float32, whatever lies between.
+// The model's input is bytes (less 128, as int8, if its input node is Static),
+// and its outputs are float32.
 package tflite
 
 import (
@@ -15,7 +16,11 @@ func Write(g *graph.Graph) ([]byte, error) {
 		return nil, g.Err
 	}
 	w := writer{graph: g, results: map[result]int{}}
-	w.add(tensor{shape: dims(g.Shape(0)), element: uint8Element, scales: []float32{1}, zero: int(g.Zero)})
+	input := tensor{shape: dims(g.Shape(0)), element: uint8Element, scales: []float32{1}, zero: int(g.Zero)}
+	if g.Nodes[0].Precision == graph.Static {
+		input.element, input.zero = int8Element, input.zero-128
+	}
+	w.results[result{0, true}] = w.add(input)
 	for i, n := range g.Nodes[1:] {
 		w.results[result{i + 1, n.Precision == graph.Static}] = w.node(i+1, n)
 	}
@@ -68,9 +73,6 @@ func (w *writer) describe(r result) tensor {
 	t := tensor{shape: dims(n.Shape)}
 	if r.quantised {
 		scale, zero := grid(n.Span)
-		if n.Op == graph.Input {
-			scale, zero = 1, int(w.graph.Zero)-128
-		}
 		t.element, t.scales, t.zero = int8Element, []float32{scale}, zero
 	}
 	return t
@@ -84,11 +86,7 @@ func (w *writer) read(node int, quantised bool) int {
 		if quantised {
 			convert = opQuantize
 		}
-		source := 0
-		if node != 0 {
-			source = w.results[result{node, !quantised}]
-		}
-		w.results[wanted] = w.emit(convert, w.describe(wanted), []int{source})
+		w.results[wanted] = w.emit(convert, w.describe(wanted), []int{w.results[result{node, !quantised}]})
 	}
 	return w.results[wanted]
 }
