@@ -33,3 +33,6 @@ func (Embedding) String() string { return "[embedding]" }
 
 // MarshalText keeps embeddings out of logs and JSON.
 func (e Embedding) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
+
+// Rounded keeps the three decimals of a score that mean something.
+func Rounded(score float32) float32 { return float32(math.Round(float64(score)*1000) / 1000) }

@@ -33,9 +33,3 @@ func (Text) String() string { return mask }
 
 // MarshalText gives the mask.
 func (Text) MarshalText() ([]byte, error) { return []byte(mask), nil }
-
-// UnmarshalText reads the secret from a configuration file.
-func (t *Text) UnmarshalText(text []byte) error {
-	*t = New(string(text))
-	return nil
-}

@@ -16,3 +16,20 @@ type Sample struct {
 	Embedding Embedding
 	Traits    Traits
 }
+
+// Pool merges samples of one face, each counting by its quality. The result has
+// the traits of the best.
+func Pool(samples []Sample) Sample {
+	best := samples[0]
+	sum := make([]float32, len(best.Embedding))
+	for _, s := range samples {
+		if s.Traits.Quality > best.Traits.Quality {
+			best = s
+		}
+		for i, x := range s.Embedding {
+			sum[i] += s.Traits.Quality * x
+		}
+	}
+	best.Embedding = Unit(sum)
+	return best
+}
