@@ -1,0 +1,29 @@
+package health
+
+import (
+	"errors"
+	"log/slog"
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"lintel/agent/event"
+)
+
+func TestOnlyChangesAreAnnounced(t *testing.T) {
+	var events []event.Event
+	board := NewBoard("hall", func(e event.Event) { events = append(events, e) }, slog.New(slog.DiscardHandler))
+	report := board.Reporter(Part{"camera", "front"})
+
+	report(nil)
+	report(errors.New("refused"))
+	report(errors.New("refused"))
+	require.Len(t, board.Faults(), 1)
+	require.HTTPStatusCode(t, board.ServeHTTP, http.MethodGet, "/", nil, http.StatusServiceUnavailable)
+	report(nil)
+	require.HTTPSuccess(t, board.ServeHTTP, http.MethodGet, "/", nil)
+
+	require.Len(t, events, 2)
+	require.Equal(t, []any{"front", "refused", true, false}, []any{events[0].Camera, events[0].Reason, events[0].Active, events[1].Active})
+}

@@ -1,0 +1,149 @@
+package track
+
+import (
+	"time"
+
+	"lintel/agent/event"
+	"lintel/agent/gallery"
+	"lintel/face"
+)
+
+const (
+	// Any answer needs this many looks, over this long a time.
+	minLooks = 3
+	minSpan  = 120 * time.Millisecond
+	// slack is how far below the threshold one look may be and still support a
+	// match. The pooled looks get none.
+	slack = 0.1
+
+	// A look less like its track than this is of somebody else.
+	sameOwner = 0.3
+	// So many successive looks that do not support a track's name take it away.
+	maxDoubts = 3
+
+	// Someone who walks up is seen badly at first, so "unknown" waits this long.
+	patience = time.Second
+
+	// The waits between looks: at a face that is nothing like anyone enrolled,
+	// at one that has its answer, and after a spoof.
+	strangerWait = 200 * time.Millisecond
+	answeredWait = 500 * time.Millisecond
+	spoofWait    = time.Second
+)
+
+// Observe adds a usable view of the track's face in the latest frame, and
+// returns what there is to announce. It calls liveness only if the answer matters.
+func (tr *Tracker) Observe(t *Track, sample face.Sample, liveness func() (float32, error)) ([]Verdict, error) {
+	nearest, err := tr.search(sample)
+	if err != nil {
+		return nil, err
+	}
+	l := look{Sample: sample, time: t.seen, nearest: nearest}
+
+	var verdicts []Verdict
+	if t.changedOwner(l) {
+		verdicts = t.lastWord()
+		t.owner = tr.newOwner(t.seen)
+	}
+	if t.named != "" || t.told == event.Unknown && !nearest.Within(slack) {
+		t.looks = nil
+		if t.doubts == 0 {
+			t.nextLook = t.seen.Add(answeredWait)
+			t.likeness = face.Pool([]face.Sample{sample, {Embedding: t.likeness, Traits: face.Traits{Quality: 1}}}).Embedding
+		}
+		return verdicts, nil
+	}
+
+	if l.live, err = liveness(); err != nil {
+		return nil, err
+	}
+	t.looks = t.looks.with(l)
+	v, err := tr.decide(t)
+	if err != nil || v.Type == "" {
+		return verdicts, err
+	}
+	if tr.isNews(t, v) {
+		verdicts = append(verdicts, v)
+	}
+	t.told = v.Type
+	return verdicts, nil
+}
+
+func (t *Track) changedOwner(l look) bool {
+	if t.named == "" || l.supports(t.named) {
+		t.doubts = 0
+	} else {
+		t.doubts++
+	}
+	isAnotherPerson := t.doubts > 0 && l.nearest.Accepted()
+	return isAnotherPerson || t.doubts >= maxDoubts || t.likeness != nil && t.likeness.Cosine(l.Embedding) < sameOwner
+}
+
+func (l look) supports(person string) bool {
+	return l.nearest.Person.ID == person && l.nearest.Within(slack)
+}
+
+// decide weighs the track's looks. A verdict without a type means "not yet".
+func (tr *Tracker) decide(t *Track) (Verdict, error) {
+	// Identity and liveness must come from the same frames, or a print could
+	// borrow the liveness of whoever holds it.
+	candidate := t.looks[len(t.looks)-1].nearest.Person.ID
+	looks := t.looks.latest(func(l look) bool { return l.supports(candidate) })
+	supported := len(looks) > 0
+	if !supported {
+		looks = t.looks
+		t.nextLook = t.seen.Add(strangerWait)
+	}
+	pooled := looks.pool()
+	t.likeness = pooled.Embedding
+	result, err := tr.search(pooled)
+	if err != nil {
+		return Verdict{}, err
+	}
+
+	v := t.verdict(event.Unusable)
+	v.Score, v.Live, v.Reason = result.Score, looks.live(), face.TooBrief
+	if !looks.spans(minLooks, minSpan) {
+		if t.parting.Type != event.Unknown {
+			t.parting = v
+		}
+		return Verdict{}, nil
+	}
+
+	suspect := t.suspect || supported && tr.visits.of(candidate, t.seen).suspect
+	switch alive := judgeLiveness(looks, suspect); {
+	case alive == fake:
+		if supported {
+			tr.visits.of(candidate, t.seen).suspect = true
+		}
+		t.suspect, t.looks, t.nextLook = true, nil, t.seen.Add(spoofWait)
+		v.Type, v.Reason = event.Spoof, ""
+		return v, nil
+	case alive == live && supported && result.Accepted() && result.Person.ID == candidate:
+		t.named, t.nextLook = candidate, t.seen.Add(answeredWait)
+		v.Type, v.Reason, v.Person = event.Match, "", result.Person
+		return v, nil
+	case isStranger(result):
+		v.Type, v.Reason = event.Unknown, ""
+		if t.parting = v; alive == live && t.seen.Sub(t.arrived) >= patience {
+			return v, nil
+		}
+	default:
+		v.Reason = face.Uncertain
+		t.parting = v
+	}
+	return Verdict{}, nil
+}
+
+func isStranger(r gallery.Result) bool { return !r.Within(0) }
+
+// isNews reports whether a verdict has yet to be announced.
+func (tr *Tracker) isNews(t *Track, v Verdict) bool {
+	if v.Type != event.Match {
+		return v.Type != t.told
+	}
+	visit := tr.visits.of(v.Person.ID, t.seen)
+	first := !visit.matched
+	visit.matched, visit.suspect = true, false
+	return first
+}

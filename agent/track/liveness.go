@@ -1,0 +1,32 @@
+package track
+
+type aliveness int
+
+const (
+	undecided aliveness = iota
+	live
+	fake
+)
+
+// LiveScore divides live from fake, where there is just one picture or many.
+const LiveScore = 0.5
+
+const (
+	// A few looks decide only if their mean is this far from LiveScore.
+	clearBy = 0.2
+	// A face that has failed before must score this much, over a full set of looks.
+	redeemingScore = 0.8
+)
+
+func judgeLiveness(looks evidence, suspect bool) aliveness {
+	score, full := looks.live(), len(looks) >= maxLooks
+	switch {
+	case score < LiveScore-clearBy, full && score < LiveScore:
+		return fake
+	case looks[len(looks)-1].live < LiveScore, suspect && (!full || score < redeemingScore):
+		return undecided
+	case full, score >= LiveScore+clearBy:
+		return live
+	}
+	return undecided
+}
