@@ -1,0 +1,107 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+
+	"lintel/agent/mqtt"
+)
+
+// A checker is a section that can find a bad value in itself.
+type checker interface {
+	check() (key string, err error)
+}
+
+// rule is a key, and what is wrong with its value, if anything.
+type rule struct {
+	key string
+	err error
+}
+
+func firstBroken(rules ...rule) (string, error) {
+	for _, r := range rules {
+		if r.err != nil {
+			return r.key, r.err
+		}
+	}
+	return "", nil
+}
+
+// Check finds a bad value among those that flags can set.
+func (c *Config) Check() error {
+	sections := []checker{c, &c.MQTT}
+	for i := range c.Cameras {
+		sections = append(sections, &c.Cameras[i])
+	}
+	for _, section := range sections {
+		if _, err := section.check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Config) check() (string, error) {
+	return firstBroken(
+		rule{"device", mqtt.ValidateDevice(c.Device)},
+		rule{"threads", checkRange("threads", c.Threads, 0, 64)},
+		rule{"listen", checkAddress(c.Listen)},
+		rule{"cameras", c.nameCameras()},
+	)
+}
+
+// nameCameras numbers the cameras that have no name, and refuses a name used twice.
+func (c *Config) nameCameras() error {
+	taken := map[string]bool{}
+	for i := range c.Cameras {
+		camera := &c.Cameras[i]
+		if camera.Name == "" {
+			camera.Name = "camera" + strconv.Itoa(i+1)
+		}
+		if taken[camera.Name] {
+			return fmt.Errorf("two cameras are named %q; give each its own name", camera.Name)
+		}
+		taken[camera.Name] = true
+	}
+	return nil
+}
+
+func (r *Recognition) check() (string, error) {
+	return "min_face", checkRange("pixels", r.MinFace, 24, 1000)
+}
+
+func (c *Camera) check() (string, error) {
+	if c.URL.IsZero() {
+		return "url", errors.New("a camera needs a url")
+	}
+	return "url", c.Source().Validate()
+}
+
+func (m *MQTT) check() (string, error) {
+	if !m.URL.IsZero() {
+		return "url", m.Options().Validate()
+	}
+	if m.User != "" || !m.Password.IsZero() || m.CA != "" || m.Cert != "" || m.Key != "" {
+		return "url", errors.New("the other mqtt settings need the broker's url, such as mqtt://homeassistant.local")
+	}
+	return "", nil
+}
+
+func (b *Broker) check() (string, error) { return "listen", checkAddress(b.Listen) }
+
+func checkRange(unit string, value, low, high int) error {
+	if value < low || value > high {
+		return fmt.Errorf("%d is not between %d and %d %s", value, low, high, unit)
+	}
+	return nil
+}
+
+func checkAddress(address string) error {
+	_, port, _ := net.SplitHostPort(address)
+	if _, err := strconv.ParseUint(port, 10, 16); address != "" && err != nil {
+		return fmt.Errorf("%q is not a host and port, such as 127.0.0.1:8080", address)
+	}
+	return nil
+}

@@ -1,0 +1,74 @@
+// Package config reads Lintel's YAML file. Everything in it has a default.
+package config
+
+import (
+	"log/slog"
+
+	"lintel/agent/mqtt"
+	"lintel/capture"
+	"lintel/inference/models"
+	"lintel/secret"
+)
+
+// Config is all the settings.
+type Config struct {
+	Device      string      `yaml:"device"`
+	DataDir     Path        `yaml:"data_dir"`
+	CacheDir    Path        `yaml:"cache_dir"`
+	Mirror      string      `yaml:"mirror"`
+	LogLevel    string      `yaml:"log_level" oneof:"debug info warn error"`
+	Listen      string      `yaml:"listen"`
+	Threads     int         `yaml:"threads"`
+	Recognition Recognition `yaml:"recognition"`
+	Cameras     []Camera    `yaml:"cameras"`
+	MQTT        MQTT        `yaml:"mqtt"`
+	Broker      Broker      `yaml:"broker"`
+}
+
+// Path is a file or folder. In a configuration file it is relative to that file.
+type Path string
+
+// Recognition says how faces are recognised.
+type Recognition struct {
+	Precision models.Form `yaml:"precision" oneof:"int8 float dynamic full"`
+	MinFace   int         `yaml:"min_face"`
+}
+
+// Camera is one source of frames.
+type Camera struct {
+	Name        string      `yaml:"name"`
+	URL         secret.Text `yaml:"url"`
+	User        string      `yaml:"user"`
+	Password    secret.Text `yaml:"password"`
+	Fingerprint string      `yaml:"fingerprint"`
+}
+
+// MQTT is the broker that events go to. Without a URL, the embedded one runs.
+type MQTT struct {
+	URL      secret.Text `yaml:"url"`
+	User     string      `yaml:"user"`
+	Password secret.Text `yaml:"password"`
+	CA       Path        `yaml:"ca"`
+	Cert     Path        `yaml:"cert"`
+	Key      Path        `yaml:"key"`
+}
+
+// Broker is the embedded broker.
+type Broker struct {
+	Listen string `yaml:"listen"`
+}
+
+// Source is the camera as package capture takes it.
+func (c Camera) Source() capture.Source {
+	return capture.Source{URL: c.URL, User: c.User, Password: c.Password, Fingerprint: c.Fingerprint}
+}
+
+// Options are the settings as package mqtt takes them.
+func (m MQTT) Options() mqtt.Options {
+	return mqtt.Options{URL: m.URL, User: m.User, Password: m.Password, CA: string(m.CA), Cert: string(m.Cert), Key: string(m.Key)}
+}
+
+// Level is the least severe level that is logged.
+func (c Config) Level() slog.Level {
+	return map[string]slog.Level{"debug": slog.LevelDebug, "warn": slog.LevelWarn, "error": slog.LevelError}[c.LogLevel]
+}

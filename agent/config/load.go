@@ -1,0 +1,95 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"lintel/agent/mqtt"
+	"lintel/agent/mqtt/broker"
+	"lintel/inference/models"
+)
+
+const maxFileSize = 1 << 20
+
+// Load reads file over the defaults, and the environment over both. With no
+// file named it reads the usual one, if there is one.
+func Load(file string) (Config, error) {
+	c := Default()
+	file = cmp.Or(file, os.Getenv("LINTEL_CONFIG"), usualFile())
+	if file != "" {
+		if err := c.read(file); err != nil {
+			return Config{}, err
+		}
+	}
+	c.DataDir = cmp.Or(Path(os.Getenv("LINTEL_DATA_DIR")), c.DataDir)
+	c.CacheDir = cmp.Or(Path(os.Getenv("LINTEL_CACHE_DIR")), c.CacheDir)
+	c.Mirror = cmp.Or(os.Getenv("LINTEL_MIRROR"), c.Mirror)
+	if c.DataDir == "" || c.CacheDir == "" {
+		return Config{}, errors.New("there is no home folder to keep data in; set LINTEL_DATA_DIR and LINTEL_CACHE_DIR")
+	}
+	return c, nil
+}
+
+// Default is the configuration of an empty file.
+func Default() Config {
+	host, _ := os.Hostname()
+	host, _, _ = strings.Cut(host, ".")
+	if mqtt.ValidateDevice(host) != nil {
+		host = "lintel"
+	}
+	return Config{
+		Device:      host,
+		DataDir:     folder("STATE_DIRECTORY", "XDG_DATA_HOME", ".local/share"),
+		CacheDir:    folder("CACHE_DIRECTORY", "XDG_CACHE_HOME", ".cache"),
+		LogLevel:    "info",
+		Recognition: Recognition{Precision: models.Int8, MinFace: 48},
+		Broker:      Broker{Listen: broker.DefaultListen},
+	}
+}
+
+// folder is the one that systemd gives, or else Lintel's under XDG.
+func folder(systemd, xdg, underHome string) Path {
+	if dir := os.Getenv(systemd); dir != "" {
+		return Path(dir)
+	}
+	if dir := os.Getenv(xdg); dir != "" {
+		return Path(filepath.Join(dir, "lintel"))
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		return Path(filepath.Join(home, underHome, "lintel"))
+	}
+	return ""
+}
+
+func usualFile() string {
+	for _, dir := range []Path{folder("CONFIGURATION_DIRECTORY", "XDG_CONFIG_HOME", ".config"), "/etc/lintel"} {
+		file := filepath.Join(string(dir), "lintel.yaml")
+		// A file that is there but may not be read must not quietly give the defaults.
+		if _, err := os.Stat(file); dir != "" && !errors.Is(err, fs.ErrNotExist) {
+			return file
+		}
+	}
+	return ""
+}
+
+func (c *Config) read(file string) error {
+	f, err := os.Open(file)
+	if err != nil {
+		return fmt.Errorf("reading the configuration: %w", err)
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	if err != nil {
+		return fmt.Errorf("reading the configuration: %w", err)
+	}
+	if len(text) > maxFileSize {
+		return fmt.Errorf("%s is larger than the 1 MiB that a configuration may be", file)
+	}
+	return decoder{file}.decode(text, c)
+}
