@@ -3,7 +3,6 @@ package capture
 import (
 	"bytes"
 	"regexp"
-	"strings"
 
 	"lintel/capture/wire"
 )
@@ -13,8 +12,6 @@ import (
 var (
 	cutShort       = regexp.MustCompile(`moov atom not found|partial file|File ended prematurely`)
 	missingLibrary = regexp.MustCompile(`error while loading shared libraries: ([\w.+-]+)`)
-	missingElement = regexp.MustCompile(`no element "(\w+)"`)
-	badPipeline    = regexp.MustCompile(`Error opening bin: (syntax error|could not link|no property|could not set property)`)
 	// Only the leading words: GStreamer goes on to quote addresses.
 	elementFailed = regexp.MustCompile(`module (\w+) reported: ([A-Za-z]+( [a-z]+\b)*)`)
 )
@@ -27,20 +24,7 @@ func diagnose(job wire.Job, output string) string {
 	if (job.Kind == wire.Clip || job.Kind == wire.Loop) && cutShort.MatchString(output) {
 		return "the video is cut short; copy it again"
 	}
-	if found := missingElement.FindStringSubmatch(output); found != nil {
-		// GStreamer also takes the end of an unquoted password for an element.
-		if job.Kind == wire.Pipeline && !strings.Contains(" ! "+job.Target+" ", " ! "+found[1]+" ") {
-			return "the pipeline names an element that GStreamer lacks; put values in quotes, and spaces around each !"
-		}
-		return "GStreamer has no element " + found[1] + "; install its plugin (network cameras need gstreamer1.0-plugins-base, gstreamer1.0-plugins-good and gstreamer1.0-libav)"
-	}
-	if job.Kind != wire.Pipeline {
-		return ""
-	}
-	if found := badPipeline.FindStringSubmatch(output); found != nil {
-		return "GStreamer refused the pipeline: " + found[1] + "; try it with gst-launch-1.0"
-	}
-	if found := elementFailed.FindStringSubmatch(output); found != nil {
+	if found := elementFailed.FindStringSubmatch(output); found != nil && job.Kind == wire.Pipeline {
 		return "the pipeline's " + found[1] + " failed: " + found[2]
 	}
 	return ""

@@ -32,7 +32,7 @@ const (
 var (
 	digits       = regexp.MustCompile(`^\d+$`)
 	firstElement = regexp.MustCompile(`^gst:\s*(\w+\s)?`)
-	schemeless   = regexp.MustCompile(`(?s)^[^/]*:.*@`)
+	schemeless   = regexp.MustCompile(`(?s)^([^/]*|(?i:rtsps?|https?)\W.*):.*@`)
 	// Cameras take secrets as a query, as key=value in the path, or as a long token.
 	pathSecrets = regexp.MustCompile(`(?s)[?=].*|[[:alnum:]]{16,}`)
 	mask        = secret.Text{}.String()
@@ -51,7 +51,8 @@ func (s Source) String() string {
 		return text
 	}
 	address, _, err := splitURL(text)
-	if err != nil {
+	// With an @ further on, what was taken for the host could be part of a password.
+	if err != nil || strings.Contains(address.String(), "@") {
 		return hasScheme.FindString(text) + mask
 	}
 	path := pathSecrets.ReplaceAllStringFunc(address.RequestURI(), func(found string) string {

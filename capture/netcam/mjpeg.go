@@ -37,12 +37,17 @@ func DialMJPEG(ctx context.Context, job wire.Job) (*MJPEG, error) {
 	if err != nil {
 		return nil, err
 	}
+	m := newMJPEG(body)
+	go m.read(bufio.NewReaderSize(body, 64<<10))
+	return m, nil
+}
+
+func newMJPEG(body io.Closer) *MJPEG {
 	m := &MJPEG{body: body, newest: make(chan []byte, 1), spent: make(chan []byte, 3)}
 	for range cap(m.spent) - 1 { // the caller's is the third
 		m.spent <- nil
 	}
-	go m.read(bufio.NewReaderSize(body, 64<<10))
-	return m, nil
+	return m
 }
 
 func openStream(ctx context.Context, client *http.Client, target string, login wire.Login) (io.ReadCloser, error) {

@@ -74,14 +74,19 @@ func playFile(path string, out *output, stamp func(place time.Duration) time.Dur
 		case err != nil:
 			return 0, err
 		}
-		// Bare streams have no timestamps, and joined files start theirs again.
+		// Bare streams have no timestamps, OpenCV 4.6 loses those of a file's
+		// last frames, and joined files start theirs again.
 		own := time.Duration(video.Get(gocv.VideoCapturePosMsec) * float64(time.Millisecond))
-		if count > 0 && own > previous && previous >= 0 {
-			place += own - previous
-		} else if count > 0 {
-			place += interval
+		step := interval
+		switch {
+		case count == 0:
+			step = 0
+		case own == 0:
+			own = previous + interval
+		case own > previous && previous >= 0:
+			step = own - previous
 		}
-		previous = own
+		place, previous = place+step, own
 		if err := out.send(wire.Report{Time: stamp(place), Total: total}); err != nil {
 			return 0, err
 		}

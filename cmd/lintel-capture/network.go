@@ -23,16 +23,16 @@ func readRTSP(ctx context.Context, job wire.Job, out *output) error {
 	}
 	defer session.Close()
 
-	// GStreamer's first start can take seconds, in which packets would grow old.
-	if warm, err := gocv.VideoCaptureFileWithAPI("videotestsrc num-buffers=1"+toBGR+toSink, gocv.VideoCaptureGstreamer); err == nil {
-		_ = warm.Close()
-	}
-
 	packets, relay, err := os.Pipe()
 	if err != nil {
 		return err
 	}
 	defer packets.Close()
+	pipeline := fmt.Sprintf("fdsrc fd=%d blocksize=65536 ! %s%s%s sync=false", packets.Fd(), session.Decoder, toBGR, toSink)
+	// Before the stream starts, or its packets would grow old meanwhile.
+	if err := checkPipeline(pipeline); err != nil {
+		return err
+	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	go func() { // ends with the process
@@ -40,7 +40,6 @@ func readRTSP(ctx context.Context, job wire.Job, out *output) error {
 		fail(session.Relay(relay))
 	}()
 
-	pipeline := fmt.Sprintf("fdsrc fd=%d blocksize=65536 ! %s%s%s sync=false", packets.Fd(), session.Decoder, toBGR, toSink)
 	return playPipeline(pipeline, out, func() error {
 		return cmp.Or[error](context.Cause(ctx), &wire.Fault{Cause: "the camera's video cannot be decoded; set it to H.264"})
 	})

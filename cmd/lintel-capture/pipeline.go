@@ -21,6 +21,9 @@ func readPipeline(pipeline string, out *output) error {
 		// The sink follows the clock, which gives files and test sources their pace.
 		pipeline += toBGR + toSink + " processing-deadline=0"
 	}
+	if err := checkPipeline(pipeline); err != nil {
+		return err
+	}
 	return playPipeline(pipeline, out, func() error {
 		return &wire.Fault{Cause: "the pipeline gives no more frames; try it with gst-launch-1.0"}
 	})
