@@ -29,6 +29,7 @@ type Network struct {
 	signed        []byte // pixels less 128, for a network whose input is int8
 	outputs       [][]float32
 	accelerated   bool
+	warm          bool // it has run
 
 	run     uintptr
 	runArgs []uintptr
@@ -68,8 +69,6 @@ func (r *Runtime) Load(file *os.File, options Options) (*Network, error) {
 		1, n.lent.address(unsafe.Pointer(&input)),
 		uintptr(len(outputs)), n.lent.address(unsafe.Pointer(&outputs[0])),
 	}
-	// XNNPACK has made its own copy of the weights, so the file need not stay resident.
-	_ = unix.Madvise(model, unix.MADV_DONTNEED)
 	return n, nil
 }
 
@@ -178,6 +177,11 @@ func (n *Network) Run() error {
 	}
 	if status, _, _ := purego.SyscallN(n.run, n.runArgs...); int32(status) != 0 {
 		return fmt.Errorf("LiteRT failed to run the network, with status %d", int32(status))
+	}
+	if !n.warm {
+		// By now XNNPACK has its own copy of the weights, so the file need not stay resident.
+		n.warm = true
+		_ = unix.Madvise(n.model, unix.MADV_DONTNEED)
 	}
 	return nil
 }

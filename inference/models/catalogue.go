@@ -87,7 +87,7 @@ func lookUp(id ID) (source, error) {
 			"cleardusk/3DDFA_V2/1b6c67601abffc1e9f248b291708aef0e43b55ae/FaceBoxes/weights/FaceBoxesProd.pth",
 			"c0cb2b1e40710c0aa5fc32a8759b1496a0fe0a126c907ca0ffe35b4bd0709d09", 4072492), nil
 	case PFLD:
-		return source{read: fromBytes(onnx.Read), input: signed, int8: Full}.at(
+		return source{read: fromBytes(onnx.Read), input: signed, int8: Dynamic}.at(
 			"AnthonyF333/PFLD_GhostOne/7061b5649ffdb6e7fbb4add2372346264a160343/onnx_models/PFLD_GhostOne_112_1_opt_sim.onnx",
 			"74d1a83932af79c2689d9371b21f32d014552f089985f076e832e89cb18f41e8", 2838549), nil
 	case MBF:

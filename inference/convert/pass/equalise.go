@@ -8,7 +8,7 @@ import (
 
 // faintest bounds how far a channel is raised against the loudest in its
 // tensor. One that calibration hardly excited may yet wake on other pictures.
-const faintest = 1.0 / 16
+const faintest = 1.0 / 4
 
 // Equalise rescales channels towards one range, so that a tensor's single
 // int8 scale serves them all, and has the convolutions that read them undo

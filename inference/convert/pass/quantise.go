@@ -10,13 +10,20 @@ import (
 // nothing in float. Such layers make a network's answer, so they stay exact.
 const smallDense = 1 << 17
 
+// narrow is the number of products, for each value read or written, below which
+// converting a layer's tensors takes longer than int8 saves, and errs the most.
+const narrow = 64
+
 // QuantiseWeights gives int8 weights to the convolutions that gain from them.
 // Depthwise ones and the first are faster in float.
 func QuantiseWeights(g *graph.Graph) *graph.Graph {
 	g = g.Clone()
 	for i, n := range g.Nodes {
+		if n.Op != graph.Conv || n.Groups > 1 || n.In[0] == 0 {
+			continue
+		}
 		small := n.Shape.Vector() && !g.Resizable && len(n.Weights) < smallDense
-		if n.Op == graph.Conv && n.Groups == 1 && n.In[0] != 0 && !small {
+		if !small && min(len(n.Filter(0)), n.Shape.C*n.Window.Taps()) >= narrow {
 			g.Nodes[i].Precision = graph.Dynamic
 		}
 	}
