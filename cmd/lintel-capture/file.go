@@ -61,8 +61,9 @@ func playFile(path string, out *output, stamp func(place time.Duration) time.Dur
 	if rate := video.Get(gocv.VideoCaptureFPS); rate > 0 && rate <= 1000 {
 		interval = time.Duration(float64(time.Second) / rate)
 	}
-	read, done := uprightReader(video)
-	defer done()
+	stored := gocv.NewMat()
+	defer stored.Close()
+	read := uprightReader(video, &stored)
 
 	var place, previous time.Duration
 	for count := 0; ; count++ {
@@ -110,25 +111,24 @@ func openFile(path string) (*gocv.VideoCapture, error) {
 	return video, wire.CheckSize(int(video.Get(gocv.VideoCaptureFrameWidth)), int(video.Get(gocv.VideoCaptureFrameHeight)))
 }
 
-// uprightReader turns frames as a phone's metadata says. OpenCV's own turning
-// goes the wrong way in 4.6, and moves the frame out of shared memory.
-func uprightReader(video *gocv.VideoCapture) (read func(*gocv.Mat) bool, done func() error) {
+// uprightReader turns frames as a phone's metadata says, by way of stored.
+// OpenCV's own turning goes the wrong way in 4.6.
+func uprightReader(video *gocv.VideoCapture, stored *gocv.Mat) func(*gocv.Mat) bool {
 	video.Set(orientationAuto, 0)
 	clockwise := int(video.Get(orientationMeta))
 	if strings.HasPrefix(gocv.OpenCVVersion(), "4.6.") {
 		clockwise = -clockwise
 	}
-	stored := gocv.NewMat()
 	turns := map[int]gocv.RotateFlag{90: gocv.Rotate90Clockwise, 180: gocv.Rotate180Clockwise, 270: gocv.Rotate90CounterClockwise}
 	turn, turned := turns[(clockwise+360)%360]
 	if !turned {
-		return video.Read, stored.Close
+		return video.Read
 	}
 	return func(upright *gocv.Mat) bool {
-		if !video.Read(&stored) {
+		if !video.Read(stored) {
 			return false
 		}
-		gocv.Rotate(stored, upright, turn)
+		gocv.Rotate(*stored, upright, turn)
 		return true
-	}, stored.Close
+	}
 }
