@@ -11,6 +11,7 @@ const (
 	TooDark   Reason = "too_dark"
 	TooBright Reason = "too_bright"
 	Blurred   Reason = "blurred"
+	Obscured  Reason = "obscured"
 	TooBrief  Reason = "too_brief"
 	Uncertain Reason = "uncertain"
 	Unknown   Reason = "unknown"

@@ -6,7 +6,6 @@ type Landmarks [98]Point
 
 // The points that have a name.
 const (
-	Chin          = 16
 	NoseBridge    = 51
 	NoseTip       = 54
 	NoseLeft      = 55

@@ -1,0 +1,95 @@
+// Package inference turns pictures into faces: it detects, finds landmarks,
+// aligns, judges quality and liveness, and embeds. It knows nothing of people
+// or tracks.
+package inference
+
+import (
+	"context"
+	"fmt"
+
+	"lintel/face"
+	"lintel/inference/litert"
+	"lintel/inference/models"
+)
+
+// Networks lists what an Engine runs.
+var Networks = []models.ID{models.FaceBoxes, models.PFLD, models.MBF, models.FASNetV2, models.FASNetV1SE}
+
+// Each camera and shape of photo needs a detector of its own size, so an
+// engine keeps this many networks and closes the one unused for longest.
+const loadedLimit = 12
+
+// Engine runs the networks, loading each when it is first needed. It serves
+// one goroutine at a time; see Pool.
+type Engine struct {
+	load   func(shape) (*litert.Network, error)
+	loaded []network // the most recently used is last
+
+	// Tap, if set, sees each input on its way into a network.
+	Tap func(models.ID, face.Image)
+}
+
+type shape struct {
+	id            models.ID
+	width, height int
+}
+
+type network struct {
+	shape
+	*litert.Network
+}
+
+// NewEngine returns an engine whose networks come from library. Cancelling ctx
+// stops a download.
+func NewEngine(ctx context.Context, library *models.Library) *Engine {
+	return &Engine{load: func(s shape) (*litert.Network, error) {
+		if s.id == models.FaceBoxes {
+			return library.LoadSized(ctx, s.id, s.width, s.height)
+		}
+		return library.Load(ctx, s.id)
+	}}
+}
+
+// Close frees the networks.
+func (e *Engine) Close() {
+	for _, n := range e.loaded {
+		n.Close()
+	}
+	e.loaded = nil
+}
+
+// run has fill draw the input of a network, and runs it.
+func (e *Engine) run(s shape, fill func(input face.Image)) (*litert.Network, error) {
+	n, err := e.network(s)
+	if err != nil {
+		return nil, err
+	}
+	input := face.Image{Width: s.width, Height: s.height, Pix: n.Pixels()}
+	fill(input)
+	if e.Tap != nil {
+		e.Tap(s.id, input)
+	}
+	if err := n.Run(); err != nil {
+		return nil, fmt.Errorf("running %s: %w", s.id, err)
+	}
+	return n, nil
+}
+
+func (e *Engine) network(s shape) (*litert.Network, error) {
+	for i, n := range e.loaded {
+		if n.shape == s {
+			e.loaded = append(append(e.loaded[:i], e.loaded[i+1:]...), n)
+			return n.Network, nil
+		}
+	}
+	n, err := e.load(s)
+	if err != nil {
+		return nil, err
+	}
+	if len(e.loaded) == loadedLimit {
+		e.loaded[0].Close()
+		e.loaded = e.loaded[1:]
+	}
+	e.loaded = append(e.loaded, network{s, n})
+	return n, nil
+}

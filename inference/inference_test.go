@@ -1,0 +1,129 @@
+package inference
+
+import (
+	"encoding/json"
+	"math"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"lintel/capture/photo"
+	"lintel/face"
+	"lintel/inference/models"
+	"lintel/inference/raster"
+	"lintel/testkit"
+)
+
+func realEngine(tb testing.TB, form models.Form) *Engine {
+	library, err := models.Open(tb.Context(), models.Options{CacheDir: testkit.CacheDir(), Mirror: testkit.Shared(tb, "mirror"), Form: form})
+	require.NoError(tb, err)
+	engine := NewEngine(tb.Context(), library)
+	tb.Cleanup(engine.Close)
+	return engine
+}
+
+func picture(tb testing.TB, path string) face.Image {
+	p, err := photo.Read(testkit.Shared(tb, path))
+	require.NoError(tb, err)
+	return p
+}
+
+func TestThePipelineAgreesWithTheReference(t *testing.T) {
+	var reference struct {
+		Pipeline struct {
+			Box    [4]float32    `json:"box_xywh"`
+			Points [5][2]float32 `json:"five_points"`
+		}
+	}
+	text, err := os.ReadFile(testkit.Shared(t, "reference/outputs.json"))
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(text, &reference))
+	want, frame := reference.Pipeline, picture(t, "reference/frame.png")
+
+	// The reference crops at whole pixels, so even float may differ by one.
+	for form, pixels := range map[models.Form]float32{models.Float: 1, models.Int8: 1.5} {
+		engine := realEngine(t, form)
+		found, err := engine.Detect(frame, detectableWidth)
+		require.NoError(t, err)
+		require.Greater(t, found[0].Box.IoU(face.Box{X: want.Box[0], Y: want.Box[1], W: want.Box[2], H: want.Box[3]}), 1-pixels/20, form)
+		points, err := engine.Landmarks(frame, found[0].Box)
+		require.NoError(t, err)
+		for i, p := range points.Five() {
+			require.Less(t, p.Distance(face.Point{X: want.Points[i][0], Y: want.Points[i][1]}), pixels, form)
+		}
+	}
+}
+
+func TestSurveyFindsAFaceWhicheverWayItLies(t *testing.T) {
+	engine := realEngine(t, models.Int8)
+	for _, file := range []string{"clip_people/B/milk.jpg", "lfpw/image_0001.jpg", "lfpw/image_0009.jpg", "chokepoint/people/35/frame_721.jpg"} {
+		p := picture(t, "datasets/"+file)
+		upright, err := engine.Survey(p)
+		require.NoError(t, err)
+		box := upright.Views[0].Box
+		for range 3 {
+			box = face.Box{X: float32(p.Height) - box.Y - box.H, Y: box.X, W: box.H, H: box.W}
+			p, _ = raster.Turn(p)
+			still, err := engine.Survey(p)
+			require.NoError(t, err)
+			require.Greater(t, still.PhotoBox(still.Views[0]).IoU(box), float32(0.9), file)
+		}
+	}
+}
+
+func TestLivenessOnItsMakersSamples(t *testing.T) {
+	engine := realEngine(t, models.Int8)
+	for name, live := range map[string]bool{"T1": true, "F1": false, "F2": false} {
+		still, err := engine.Survey(picture(t, "mirror/minivision-ai/Silent-Face-Anti-Spoofing/b6d5f04ad78778917853b25c778acef6d5626d15/images/sample/image_"+name+".jpg"))
+		require.NoError(t, err)
+		score, err := engine.Liveness(still.Picture, still.Views[0].Box)
+		require.NoError(t, err)
+		require.Equal(t, live, score > 0.5, "%s scores %v", name, score)
+	}
+}
+
+func TestHeadPoseRecoversATurnedHead(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		angle := func(name string) (degrees, sin, cos float64) {
+			degrees = rapid.Float64Range(-50, 50).Draw(t, name)
+			sin, cos = math.Sincos(degrees * math.Pi / 180)
+			return degrees, sin, cos
+		}
+		yaw, sy, cy := angle("yaw")
+		pitch, sp, cp := angle("pitch")
+		roll, sr, cr := angle("roll")
+		var points face.Landmarks
+		for _, m := range meanHead {
+			x, y, z := m.at[0], m.at[1], m.at[2]
+			y, z = y*cp+z*sp, z*cp-y*sp // the nose, which has a negative z, goes up
+			x = x*cy - z*sy             // and to the right
+			points[m.landmark] = face.Point{X: float32(300 + 2*(x*cr-y*sr)), Y: float32(200 + 2*(x*sr+y*cr))}
+		}
+		pose := headPose(&points)
+		require.InDeltaSlice(t, []float64{yaw, pitch, roll}, []float32{pose.Yaw, pose.Pitch, pose.Roll}, 0.1)
+	})
+}
+
+func TestSurroundingsStayInsideTheFrame(t *testing.T) {
+	frame := face.Box{W: 640, H: 480}
+	require.Equal(t, [4]int{0, 140, 200, 200}, surroundings(face.Box{X: 0, Y: 190, W: 100, H: 100}, 2, frame).Pixels())
+	require.Equal(t, [4]int{160, 0, 480, 480}, surroundings(face.Box{X: 440, Y: 0, W: 200, H: 200}, 4, frame).Pixels())
+}
+
+func TestSubject(t *testing.T) {
+	view := func(width, confidence float32) *View {
+		return &View{Detection: face.Detection{Box: face.Box{W: width, H: width}, Confidence: confidence}}
+	}
+	main := view(100, 1)
+	for _, views := range [][]*View{{main}, {main, view(30, 1)}, {view(120, 0.6), main}} {
+		subject, err := Subject(views)
+		require.NoError(t, err)
+		require.Same(t, main, subject)
+	}
+	_, err := Subject([]*View{main, view(70, 1)})
+	require.ErrorContains(t, err, "2 faces")
+	_, err = Subject(nil)
+	require.ErrorIs(t, err, ErrNoFace)
+}

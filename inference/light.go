@@ -1,0 +1,67 @@
+package inference
+
+import (
+	"math"
+
+	"lintel/face"
+)
+
+// Light describes the pixels of the inner face.
+type Light struct {
+	// Brightness is the mean grey level and Contrast its deviation, from 0 to 255.
+	Brightness, Contrast float32
+	// Burnt is the share of pixels that are clipped to white.
+	Burnt float32
+	// Sharpness is the deviation of the Laplacian over the contrast, so that a
+	// dim face does not count as blurred.
+	Sharpness float32
+}
+
+// The part of an aligned crop that runs from the brows to the mouth, taken in
+// blocks of two by two pixels, which sensor noise disturbs less.
+const (
+	innerLeft, innerTop     = 26, 36
+	innerWidth, innerHeight = 30, 34
+)
+
+func measureLight(crop face.Image) Light {
+	var grey [innerHeight][innerWidth]float64
+	var level, edges moments
+	var burnt float32
+	stride := 3 * crop.Width
+	for y := range innerHeight {
+		for x := range innerWidth {
+			p := crop.Pix[(innerTop+2*y)*stride+3*(innerLeft+2*x):]
+			grey[y][x] = (luma(p) + luma(p[3:]) + luma(p[stride:]) + luma(p[stride+3:])) / 4
+			level.add(grey[y][x])
+			if grey[y][x] >= 250 {
+				burnt++
+			}
+		}
+	}
+	for y := 1; y < innerHeight-1; y++ {
+		for x := 1; x < innerWidth-1; x++ {
+			edges.add(grey[y-1][x] + grey[y+1][x] + grey[y][x-1] + grey[y][x+1] - 4*grey[y][x])
+		}
+	}
+	return Light{
+		Brightness: level.mean(),
+		Contrast:   level.deviation(),
+		Burnt:      burnt / (innerWidth * innerHeight),
+		Sharpness:  edges.deviation() / max(1, level.deviation()),
+	}
+}
+
+func luma(bgr []byte) float64 {
+	return 0.114*float64(bgr[0]) + 0.587*float64(bgr[1]) + 0.299*float64(bgr[2])
+}
+
+type moments struct{ count, sum, squares float64 }
+
+func (m *moments) add(v float64) { m.count, m.sum, m.squares = m.count+1, m.sum+v, m.squares+v*v }
+
+func (m *moments) mean() float32 { return float32(m.sum / m.count) }
+
+func (m *moments) deviation() float32 {
+	return float32(math.Sqrt(max(0, m.squares*m.count-m.sum*m.sum)) / m.count)
+}

@@ -1,0 +1,45 @@
+package inference
+
+import (
+	"lintel/face"
+	"lintel/inference/models"
+	"lintel/inference/raster"
+)
+
+const livenessSide = 80
+
+// Each liveness network sees the face with its own share of the surroundings,
+// where the edge of a print or a screen shows.
+var livenessNetworks = []struct {
+	id     models.ID
+	growth float32
+}{{models.FASNetV2, 2.7}, {models.FASNetV1SE, 4}}
+
+// Liveness is how likely the face in box is a person and not a picture of one,
+// from 0 to 1.
+func (e *Engine) Liveness(picture face.Image, box face.Box) (float32, error) {
+	var sum float32
+	for _, network := range livenessNetworks {
+		region := surroundings(box, network.growth, picture.Bounds())
+		n, err := e.run(shape{network.id, livenessSide, livenessSide}, func(input face.Image) {
+			// Not smoothed: the networks learnt from crops that alias.
+			raster.Warp(input, picture, raster.Stretch(region, livenessSide, livenessSide))
+		})
+		if err != nil {
+			return 0, err
+		}
+		logits := n.Output(0)
+		sum += 1 / (1 + exp(logits[0]-logits[1]) + exp(logits[2]-logits[1]))
+	}
+	return sum / float32(len(livenessNetworks)), nil
+}
+
+// surroundings grows box about its centre, no further than fits the frame, and
+// slides it inside.
+func surroundings(box face.Box, growth float32, frame face.Box) face.Box {
+	growth = min(growth, frame.W/box.W, frame.H/box.H)
+	grown := face.BoxAround(box.Centre(), growth*box.W, growth*box.H)
+	grown.X = max(0, min(grown.X, frame.W-grown.W))
+	grown.Y = max(0, min(grown.Y, frame.H-grown.H))
+	return grown
+}

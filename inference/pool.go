@@ -1,0 +1,80 @@
+package inference
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"lintel/inference/models"
+)
+
+// Pool shares a few engines among many goroutines.
+type Pool struct{ idle chan *Engine }
+
+// NewPool returns a pool of size engines.
+func NewPool(ctx context.Context, library *models.Library, size int) *Pool {
+	p := &Pool{idle: make(chan *Engine, size)}
+	for range size {
+		p.idle <- NewEngine(ctx, library)
+	}
+	return p
+}
+
+// Do waits for an engine and lends it to work.
+func (p *Pool) Do(work func(*Engine) error) error {
+	e := <-p.idle
+	defer func() { p.idle <- e }()
+	return work(e)
+}
+
+// Close waits for the engines to come back, and frees them.
+func (p *Pool) Close() {
+	for range cap(p.idle) {
+		(<-p.idle).Close()
+	}
+}
+
+// Map calls work for each item on all of the pool's engines, and hands the
+// results to use in the items' order. An error from either stops the rest.
+func Map[In, Out any](ctx context.Context, p *Pool, items []In, work func(*Engine, In) (Out, error), use func(In, Out) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	// The queue's length bounds how far the work runs ahead of its use.
+	queue := make(chan chan Out, 2*cap(p.idle))
+	group.Go(func() error {
+		defer close(queue)
+		for _, item := range items {
+			result := make(chan Out, 1)
+			select {
+			case queue <- result:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+			group.Go(func() error {
+				return p.Do(func(e *Engine) error {
+					out, err := work(e, item)
+					if err == nil {
+						result <- out
+					}
+					return err
+				})
+			})
+		}
+		return nil
+	})
+	group.Go(func() error {
+		next := 0
+		for result := range queue {
+			select {
+			case out := <-result:
+				if err := use(items[next], out); err != nil {
+					return err
+				}
+				next++
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		return nil
+	})
+	return group.Wait()
+}

@@ -1,0 +1,131 @@
+package inference
+
+import (
+	"cmp"
+	"slices"
+
+	"lintel/face"
+	"lintel/inference/raster"
+)
+
+// Still is a photo with its faces.
+type Still struct {
+	// Picture is the photo, turned upright if it lay on its side.
+	Picture face.Image
+	// Views are its faces, the largest first.
+	Views []*View
+
+	toPhoto raster.Affine
+	// clarity is that of the most confident face.
+	clarity float32
+}
+
+// PhotoBox is where a view lies in the photo as it was given.
+func (s Still) PhotoBox(v *View) face.Box {
+	box := v.Box
+	if s.toPhoto.XX == 0 {
+		box.W, box.H = box.H, box.W
+	}
+	return face.BoxAround(s.toPhoto.Apply(v.Box.Centre()), box.W, box.H)
+}
+
+// Survey finds the faces of a photo, of which nothing is known: they may be
+// tiny, fill it, or lie on their side.
+func (e *Engine) Survey(photo face.Image) (Still, error) {
+	s := Still{Picture: photo, toPhoto: raster.Affine{XX: 1, YY: 1}}
+	var best Still
+	for turn := 0; turn < 4 && best.clarity < uprightClarity; turn++ {
+		if turn > 0 {
+			turned, back := raster.Turn(s.Picture)
+			s = Still{Picture: turned, toPhoto: s.toPhoto.After(back)}
+		}
+		if err := e.findViews(&s); err != nil {
+			return Still{}, err
+		}
+		if turn == 0 || s.clarity >= max(turnedClarity, best.clarity+turnGain) {
+			best = s
+		}
+	}
+	return best, nil
+}
+
+// The detector finds many a face on its side, so the embedder says which way is up.
+const (
+	// uprightClarity is out of reach of a face on its side.
+	uprightClarity = 0.8
+	// A photo is turned only if that gives a fair face, and a clearly better one.
+	turnedClarity = 0.66
+	turnGain      = 0.1
+)
+
+func (e *Engine) findViews(s *Still) error {
+	found, err := e.search(s.Picture)
+	if err != nil {
+		return err
+	}
+	for i, d := range found[:min(len(found), maxFaces)] {
+		v, err := e.Inspect(s.Picture, d)
+		if err != nil {
+			return err
+		}
+		if i == 0 {
+			if err := e.Embed(v); err != nil {
+				return err
+			}
+			s.clarity = v.Clarity
+		}
+		s.Views = append(s.Views, v)
+	}
+	slices.SortStableFunc(s.Views, func(a, b *View) int { return cmp.Compare(b.Box.Area(), a.Box.Area()) })
+	return nil
+}
+
+const (
+	// maxFaces bounds the work that one photo can cause.
+	maxFaces = 256
+	// sureConfidence ends the search at other scales.
+	sureConfidence = 0.9
+	// overviewSide is a size at which the detector sees even a face that fills the picture.
+	overviewSide = 320
+	// closeSide bounds the cost of looking for tiny faces.
+	closeSide = 1280
+)
+
+// search detects at the scale that suits most photos, then at others while it
+// has found nothing certain.
+func (e *Engine) search(picture face.Image) ([]face.Detection, error) {
+	whole := picture.Bounds()
+	long := max(whole.W, whole.H)
+	bordered := face.BoxAround(whole.Centre(), 1.5*long, 1.5*long)
+	usual := min(1, max(0.5, overviewSide/long))
+	passes := []struct {
+		region face.Box
+		scale  float32
+	}{
+		{whole, usual},
+		{bordered, overviewSide / bordered.W},
+		{whole, min(2*usual, closeSide/long)},
+	}
+	var found []face.Detection
+	for i, pass := range passes {
+		// A large photo may show a face too large for the first pass beside a small one.
+		mayHideLargeFace := i == 1 && long*usual > 2*overviewSide
+		if confidence(found) >= sureConfidence && !mayHideLargeFace {
+			break
+		}
+		more, err := e.detect(picture, pass.region, pass.scale, raster.WarpSmooth)
+		if err != nil {
+			return nil, err
+		}
+		found = suppress(append(found, more...))
+	}
+	return found, nil
+}
+
+// confidence is that of the best of some sorted detections.
+func confidence(found []face.Detection) float32 {
+	if len(found) == 0 {
+		return 0
+	}
+	return found[0].Confidence
+}
