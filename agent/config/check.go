@@ -81,7 +81,7 @@ func (c *Camera) check() (string, error) {
 
 func (m *MQTT) check() (string, error) {
 	if !m.URL.IsZero() {
-		return "url", m.Options().Validate()
+		return "url", m.Options("any").Validate()
 	}
 	if m.User != "" || !m.Password.IsZero() || m.CA != "" || m.Cert != "" || m.Key != "" {
 		return "url", errors.New("the other mqtt settings need the broker's url, such as mqtt://homeassistant.local")

@@ -64,8 +64,8 @@ func (c Camera) Source() capture.Source {
 }
 
 // Options are the settings as package mqtt takes them.
-func (m MQTT) Options() mqtt.Options {
-	return mqtt.Options{URL: m.URL, User: m.User, Password: m.Password, CA: string(m.CA), Cert: string(m.Cert), Key: string(m.Key)}
+func (m MQTT) Options(device string) mqtt.Options {
+	return mqtt.Options{Device: device, URL: m.URL, User: m.User, Password: m.Password, CA: string(m.CA), Cert: string(m.Cert), Key: string(m.Key)}
 }
 
 // Level is the least severe level that is logged.

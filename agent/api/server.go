@@ -1,0 +1,113 @@
+package api
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"lintel/agent/event"
+)
+
+const maxRequest = 16 << 20
+
+// Operation is something that can be asked of a data folder.
+type Operation[In, Out any] struct {
+	name string
+	do   func(*Service, In) (Out, error)
+}
+
+type route interface {
+	register(*http.ServeMux, *Service)
+}
+
+// Both ends are this program, so requests travel as gob, which unlike JSON
+// carries embeddings.
+func (op Operation[In, Out]) register(mux *http.ServeMux, s *Service) {
+	mux.HandleFunc("POST /"+op.name, func(w http.ResponseWriter, r *http.Request) {
+		var in In
+		if err := gob.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequest)).Decode(&in); err != nil {
+			http.Error(w, "the daemon cannot read the request; restart it if it is another version: "+err.Error(), http.StatusBadRequest)
+			return
+		}
+		out, err := op.do(s, in)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
+			return
+		}
+		_ = gob.NewEncoder(w).Encode(out) // the caller has gone, and will know
+	})
+}
+
+// Handler answers the operations.
+func (s *Service) Handler() http.Handler {
+	mux := http.NewServeMux()
+	for _, r := range routes {
+		r.register(mux, s)
+	}
+	mux.HandleFunc("POST /follow", func(w http.ResponseWriter, r *http.Request) {
+		stream, control := gob.NewEncoder(w), http.NewResponseController(w)
+		_ = control.Flush()
+		_ = s.Journal.Follow(r.Context(), func(e event.Event) error {
+			return errors.Join(stream.Encode(e), control.Flush())
+		})
+	})
+	return mux
+}
+
+// Listen opens the socket in dir. The caller must hold the folder.
+func Listen(dir string) (net.Listener, error) {
+	var listener net.Listener
+	err := atSocket(dir, func(path string) error {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		unix, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
+		if err != nil {
+			return fmt.Errorf("opening the socket in %s: %w", dir, err)
+		}
+		unix.SetUnlinkOnClose(false) // the path dies with this call
+		listener = unix
+		return os.Chmod(path, 0o600)
+	})
+	return listener, err
+}
+
+// atSocket lends use a short path to the socket, since an address holds only 108 bytes.
+func atSocket(dir string, use func(path string) error) error {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return use(fmt.Sprintf("/proc/self/fd/%d/lintel.sock", folder.Fd()))
+}
+
+// Serve answers on listener until ctx ends.
+func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       time.Minute,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		_ = server.Close()
+	}
+	<-failed
+	return nil
+}

@@ -1,0 +1,45 @@
+// Package api holds each operation on a data folder once. The database admits
+// one process, so a command has the running daemon do the operation, over a
+// Unix socket, or else does it in its own process.
+package api
+
+import (
+	"errors"
+	"log/slog"
+
+	"lintel/agent/gallery"
+	"lintel/agent/journal"
+	"lintel/store"
+)
+
+// Service is an open data folder.
+type Service struct {
+	Gallery *gallery.Gallery
+	Journal *journal.Log
+	// Daemon tells what is running. It is nil in a command's own process.
+	Daemon func() DaemonStatus
+
+	people *store.People
+	events *store.Journal
+}
+
+// openService fails with store.ErrLocked if another process has the folder.
+func openService(dir, device string, log *slog.Logger) (_ *Service, err error) {
+	s := &Service{}
+	if s.people, err = store.OpenPeople(dir); err != nil {
+		return nil, err
+	}
+	if s.events, err = store.OpenJournal(dir); err != nil {
+		return nil, errors.Join(err, s.people.Close())
+	}
+	if s.Gallery, err = gallery.Load(s.people); err == nil {
+		s.Journal, err = journal.New(s.events, s.people, device, log)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Close lets go of the folder.
+func (s *Service) Close() error { return errors.Join(s.events.Close(), s.people.Close()) }

@@ -1,0 +1,113 @@
+// Package watch turns one camera's frames into events.
+package watch
+
+import (
+	"sync/atomic"
+	"time"
+
+	"lintel/agent/event"
+	"lintel/agent/track"
+	"lintel/face"
+	"lintel/inference"
+)
+
+// examineEvery spaces the frames that are examined. Closer ones add cost and no
+// evidence, and three that are this far apart span what a match needs.
+const examineEvery = 60 * time.Millisecond
+
+// Options say which camera is watched, and how.
+type Options struct {
+	Device, Camera string
+	// MinFace is the narrowest face that may be named, in pixels.
+	MinFace float32
+	Search  track.Search
+	// Tracks numbers the tracks. Cameras that share it never use the same number.
+	Tracks *atomic.Int64
+}
+
+// Watcher follows the faces in front of one camera.
+type Watcher struct {
+	Options
+	tracker  *track.Tracker
+	motion   motion
+	examined time.Time
+}
+
+// New returns a watcher that has seen nobody.
+func New(o Options) *Watcher {
+	return &Watcher{Options: o, tracker: track.NewTracker(o.Search, o.Tracks)}
+}
+
+// Step takes the next frame, and returns the events that it causes.
+func (w *Watcher) Step(engines *inference.Pool, frame face.Frame) ([]event.Event, error) {
+	if frame.Time.Sub(w.examined) < examineEvery {
+		return nil, nil
+	}
+	if stirred := w.motion.stirred(frame); !stirred && w.tracker.Idle() {
+		return nil, nil
+	}
+	w.examined = frame.Time
+	var verdicts []track.Verdict
+	err := engines.Do(func(engine *inference.Engine) (err error) {
+		verdicts, err = w.examine(engine, frame)
+		return err
+	})
+	return w.events(frame.Time, verdicts), err
+}
+
+// Flush returns the events for the faces that were in view when the frames stopped.
+func (w *Watcher) Flush(now time.Time) []event.Event { return w.events(now, w.tracker.Flush()) }
+
+func (w *Watcher) examine(engine *inference.Engine, frame face.Frame) ([]track.Verdict, error) {
+	found, err := engine.Detect(frame.Image, w.MinFace)
+	if err != nil {
+		return nil, err
+	}
+	seen, verdicts := w.tracker.Update(frame.Time, frame.Index, found)
+	for _, t := range seen {
+		if !t.WantsLook() {
+			continue
+		}
+		more, err := w.look(engine, frame.Image, t)
+		if err != nil {
+			return verdicts, err
+		}
+		verdicts = append(verdicts, more...)
+	}
+	return verdicts, nil
+}
+
+// look runs the networks on one face, the cheapest first, until one finds a flaw.
+func (w *Watcher) look(engine *inference.Engine, picture face.Image, t *track.Track) ([]track.Verdict, error) {
+	limits := inference.MatchLimits(w.MinFace)
+	if flaw := limits.CheckBox(t.Box); flaw != nil {
+		t.Refuse(flaw.Reason)
+		return nil, nil
+	}
+	view, err := engine.Inspect(picture, t.Detection)
+	if err != nil {
+		return nil, err
+	}
+	flaw, err := engine.Admit(view, limits)
+	if err != nil {
+		return nil, err
+	}
+	if flaw != nil {
+		t.Refuse(flaw.Reason)
+		return nil, nil
+	}
+	return w.tracker.Observe(t, view.Sample, func() (float32, error) { return engine.Liveness(picture, view.Box) })
+}
+
+func (w *Watcher) events(now time.Time, verdicts []track.Verdict) (events []event.Event) {
+	for _, v := range verdicts {
+		e := event.New(v.Type, w.Device, now)
+		e.Camera, e.Reason = w.Camera, string(v.Reason)
+		e.Sighting = &event.Sighting{Track: v.Track, Frame: v.Frame, Box: v.Box.Pixels(), Score: face.Rounded(v.Score), Live: face.Rounded(v.Live)}
+		if v.Type == event.Match {
+			e.Person = &event.Person{ID: v.Person.ID, Name: v.Person.Name}
+		}
+		events = append(events, e)
+	}
+	return events
+}

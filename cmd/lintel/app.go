@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"lintel/agent/api"
+	"lintel/agent/config"
+	"lintel/agent/gallery"
+	"lintel/agent/track"
+	"lintel/face"
+	"lintel/inference"
+	"lintel/inference/models"
+)
+
+// app is what the commands share.
+type app struct {
+	configFile string
+	threads    int
+	// began is set once the command line has been understood.
+	began bool
+
+	config  config.Config
+	log     *slog.Logger
+	out     printer
+	closers []func() error
+}
+
+// action wraps a command's work: the configuration is read before it, and
+// whatever it opened is closed after.
+func (a *app) action(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(c *cobra.Command, args []string) (err error) {
+		a.began = true
+		if a.config, err = config.Load(a.configFile); err != nil {
+			return err
+		}
+		if c.Flags().Changed("threads") {
+			a.config.Threads = a.threads
+			if err := a.config.Check(); err != nil {
+				return usageError{err}
+			}
+		}
+		a.log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: a.config.Level()}))
+
+		err = work(c.Context(), args)
+		a.out.endProgress()
+		for i := len(a.closers) - 1; i >= 0; i-- {
+			err = errors.Join(err, a.closers[i]())
+		}
+		return errors.Join(err, a.out.failed)
+	}
+}
+
+func (a *app) onExit(release func()) {
+	a.closers = append(a.closers, func() error { release(); return nil })
+}
+
+// library loads the runtime, and fetches and converts the networks if need be.
+func (a *app) library(ctx context.Context, threadsEach int) (*models.Library, error) {
+	library, err := models.Open(ctx, models.Options{
+		CacheDir: string(a.config.CacheDir), Mirror: a.config.Mirror, Form: a.config.Recognition.Precision,
+		Threads: threadsEach, Progress: downloadBar,
+	})
+	if err != nil {
+		return nil, err
+	}
+	a.onExit(library.Close)
+	return library, library.Prepare(ctx, inference.Networks...)
+}
+
+// engines returns a pool for that many jobs at once. Whole jobs side by side use
+// a core better than threads inside a network, so those come only on request.
+func (a *app) engines(ctx context.Context, jobs int) (*inference.Pool, error) {
+	cores := a.config.Threads
+	if cores == 0 {
+		cores = min(max(1, jobs), runtime.GOMAXPROCS(0))
+	}
+	size := max(1, min(jobs, cores))
+	library, err := a.library(ctx, cores/size)
+	if err != nil {
+		return nil, err
+	}
+	pool := inference.NewPool(ctx, library, size)
+	a.onExit(pool.Close)
+	return pool, nil
+}
+
+func (a *app) connect(ctx context.Context) (*api.Client, error) {
+	return api.Connect(ctx, string(a.config.DataDir), a.config.Device, a.log)
+}
+
+// hold reaches the data folder for the rest of the command.
+func (a *app) hold(ctx context.Context) (*api.Client, error) {
+	client, err := a.connect(ctx)
+	if err == nil {
+		a.closers = append(a.closers, client.Close)
+	}
+	return client, err
+}
+
+// ask does one operation on the data folder.
+func ask[In, Out any](ctx context.Context, a *app, op api.Operation[In, Out], in In) (out Out, err error) {
+	client, err := a.connect(ctx)
+	if err != nil {
+		return out, err
+	}
+	out, err = op.Call(ctx, client, in)
+	return out, errors.Join(err, client.Close())
+}
+
+// search returns the gallery's search, without holding the data folder.
+func (a *app) search(ctx context.Context) (track.Search, error) {
+	client, err := a.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return func(probe face.Sample) (gallery.Result, error) { return api.Search.Call(ctx, client, probe) }, client.Close()
+}

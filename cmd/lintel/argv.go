@@ -1,0 +1,34 @@
+package main
+
+import (
+	"strings"
+	"unsafe"
+)
+
+// hideSecretArguments returns a copy of the process's arguments, and blanks
+// those that may hold a password in the memory that `ps` reads.
+func hideSecretArguments(argv []string) []string {
+	args := make([]string, len(argv))
+	for i, arg := range argv {
+		args[i] = strings.Clone(arg)
+		if i == 0 {
+			continue
+		}
+		for _, flag := range []string{"--camera", "--mqtt"} {
+			if args[i-1] == flag {
+				blank(arg)
+			} else if value, ok := strings.CutPrefix(arg, flag+"="); ok {
+				blank(value)
+			}
+		}
+	}
+	return args
+}
+
+// blank relies on the runtime leaving os.Args where the kernel put them.
+func blank(arg string) {
+	memory := unsafe.Slice(unsafe.StringData(arg), len(arg))
+	for i := range memory {
+		memory[i] = '*'
+	}
+}

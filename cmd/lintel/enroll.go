@@ -1,0 +1,91 @@
+package main
+
+import (
+	"context"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"lintel/agent/api"
+	"lintel/agent/enrol"
+	"lintel/agent/event"
+	"lintel/agent/gallery"
+	"lintel/inference"
+)
+
+func (a *app) enrollCommand() *cobra.Command {
+	var dir string
+	c := &cobra.Command{
+		Use:     "enroll {NAME FILE... | --dir DIR}",
+		Aliases: []string{"enrol"},
+		Short:   "Add a person from photos or clips",
+		Long: `Add a person from photos or short clips that show them alone, or add to someone
+who is enrolled already. One sharp photo from the front is enough. Every file
+gets a result, and a running daemon knows the face at once.`,
+		Example: `  lintel enroll "Ada Lovelace" ada.jpg ada-at-the-door.mp4
+  lintel enroll --dir people/`,
+		Args: func(c *cobra.Command, args []string) error {
+			if dir != "" {
+				return needs(0, 0)(c, args)
+			}
+			return needs(2, math.MaxInt)(c, args)
+		},
+		RunE: a.action(func(ctx context.Context, args []string) error {
+			items, err := enrolItems(dir, args)
+			if err != nil {
+				return err
+			}
+			return a.enroll(ctx, items)
+		}),
+	}
+	c.Flags().StringVar(&dir, "dir", "", "enrol everyone in this `folder`, which holds a folder for each person")
+	_ = c.MarkFlagDirname("dir")
+	return c
+}
+
+func enrolItems(dir string, args []string) (items []enrol.Item, err error) {
+	if dir != "" {
+		return enrol.Folder(dir)
+	}
+	if _, err := gallery.CleanName(args[0]); err != nil {
+		return nil, usageError{err}
+	}
+	for _, file := range args[1:] {
+		items = append(items, enrol.Item{Name: args[0], Path: file})
+	}
+	return items, nil
+}
+
+type enrolResult struct {
+	File   string       `json:"file"`
+	Person event.Person `json:"person"`
+	Added  int          `json:"added"`
+}
+
+func (a *app) enroll(ctx context.Context, items []enrol.Item) error {
+	engines, err := a.engines(ctx, len(items))
+	if err != nil {
+		return err
+	}
+	client, err := a.hold(ctx)
+	if err != nil {
+		return err
+	}
+	return eachFile(ctx, a, engines, items, func(item enrol.Item) string { return item.Path },
+		func(engine *inference.Engine, item enrol.Item) (gallery.Enrolment, error) {
+			return enrol.File(ctx, engine, item.Name, item.Path)
+		},
+		func(file string, enrolment gallery.Enrolment) error {
+			enrolled, err := api.Enrol.Call(ctx, client, enrolment)
+			if err != nil {
+				return err
+			}
+			outcome := "enrolled"
+			if enrolled.Added == 0 {
+				outcome = "already enrolled"
+			}
+			person := event.Person{ID: enrolled.Person.ID, Name: enrolled.Person.Name}
+			a.out.result(enrolResult{file, person, enrolled.Added}, "%s: %s as %s", plain(file), outcome, plain(person.Name))
+			return nil
+		})
+}

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"lintel/agent/api"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "status",
+		Short: "Show the cameras, the broker and any faults",
+		Args:  needs(0, 0),
+		RunE: a.action(func(ctx context.Context, _ []string) error {
+			status, err := ask(ctx, a, api.GetStatus, api.None{})
+			if err == nil {
+				a.out.result(status, "%s", a.describeStatus(status))
+			}
+			return err
+		}),
+	}
+}
+
+func (a *app) describeStatus(s api.Status) string {
+	var rows table
+	rows.add("Data", "%s", a.config.DataDir)
+	rows.add("People", "%d", s.People)
+	if s.Board.Model != "" {
+		rows.add("Board", "%s, %.0f °C", s.Board.Model, s.Board.Celsius)
+	}
+	d := s.Daemon
+	if d == nil {
+		rows.add("Daemon", "not running")
+		return rows.String()
+	}
+	rows.add("Daemon", "%s, running since %s", d.Device, d.Started.Local().Format(time.DateTime))
+	rows.add("Broker", "%s", map[bool]string{true: "connected", false: "not connected"}[d.Connected])
+	for _, c := range d.Cameras {
+		rows.add("Camera", "%s (%s): %dx%d, %d frames, %d dropped, %d restarts", plain(c.Name), c.Source, c.Width, c.Height, c.Frames, c.Dropped, c.Restarts)
+	}
+	for _, f := range d.Faults {
+		rows.add("Fault", "%s: %s", plain(strings.TrimSpace(f.Name+" "+f.Camera)), f.Reason)
+	}
+	return rows.String()
+}
+
+// table is lines of a label and a value.
+type table []string
+
+func (t *table) add(label, format string, args ...any) {
+	*t = append(*t, fmt.Sprintf("%-10s %s", label, fmt.Sprintf(format, args...)))
+}
+
+func (t table) String() string { return strings.Join(t, "\n") }
