@@ -1,0 +1,53 @@
+package e2e
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"lintel/agent/event"
+	"lintel/testkit"
+)
+
+func TestReplayNamesTheEnrolledOnceAndNobodyElse(t *testing.T) {
+	s := newSite(t)
+	s.enrolClipPeople("A", "B", "C")
+	for person, clips := range clipsOf {
+		for _, clip := range clips {
+			events := run[event.Event](s, "replay", testkit.Clip(t, clip))
+			if person <= "C" {
+				require.Equal(t, []string{person}, matched(events), clip)
+			} else {
+				require.Empty(t, matched(events), clip)
+				require.NotEmpty(t, events, clip)
+			}
+		}
+	}
+	require.Empty(t, run[event.Event](s, "events"), "a replay leaves the journal alone")
+}
+
+func TestPrintsOfAnEnrolledPersonAreSpoofs(t *testing.T) {
+	for _, prints := range newSite(t).glob("nuaa/print/*") {
+		s, subject := newSite(t), filepath.Base(prints)
+		s.try(append([]string{"enroll", subject}, s.glob("nuaa/live/" + subject + "/*")[:3]...)...)
+		require.Len(t, run[event.Person](s, "people", "list"), 1)
+		// Each print is shown for one frame, and then for long enough to be judged alone.
+		for _, rate := range []string{"25", "3"} {
+			clip := testkit.FFmpeg(t, "prints.mp4", "-framerate "+rate+" -pattern_type glob -i "+prints+"/*.jpg -r 25 -preset ultrafast -crf 18 -pix_fmt yuv420p")
+			events := run[event.Event](s, "replay", clip)
+			require.Empty(t, matched(events), subject)
+			require.Contains(t, types(events), event.Spoof, subject)
+		}
+	}
+}
+
+func TestLFW(t *testing.T) {
+	s := newSite(t)
+	report := run[struct {
+		Pairs, Pictures int
+		Accuracy        float64
+	}](s, "eval", "pairs", s.dataset("lfw"))[0]
+	require.Equal(t, []int{6000, 7701}, []int{report.Pairs, report.Pictures})
+	require.GreaterOrEqual(t, report.Accuracy, 0.995)
+}

@@ -1,0 +1,220 @@
+// Package e2e tests the binaries that `make build` leaves in bin.
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"lintel/agent/api"
+	"lintel/agent/event"
+	"lintel/testkit"
+)
+
+var program = filepath.Join(testkit.Root(), "bin", "lintel")
+
+// site is an installation with a data folder of its own.
+type site struct {
+	*testing.T
+	dir string
+	env []string
+}
+
+// bareSite has no way to get the networks.
+func bareSite(t *testing.T) *site {
+	s := &site{T: t, dir: t.TempDir()}
+	s.env = append(os.Environ(), "LINTEL_DATA_DIR="+s.path("data"), "LINTEL_CONFIG="+s.path("lintel.yaml"),
+		"LINTEL_CACHE_DIR="+testkit.CacheDir(), "LINTEL_MIRROR="+t.TempDir())
+	s.configure("")
+	return s
+}
+
+func newSite(t *testing.T) *site {
+	s := bareSite(t)
+	s.env = append(s.env, "LINTEL_MIRROR="+testkit.Shared(t, "mirror"))
+	return s
+}
+
+func (s *site) path(name string) string { return filepath.Join(s.dir, name) }
+
+func (s *site) dataset(path ...string) string {
+	return testkit.Shared(s.T, append([]string{"datasets"}, path...)...)
+}
+
+func (s *site) glob(pattern string) []string {
+	files, err := filepath.Glob(s.dataset(pattern))
+	require.NoError(s, err)
+	require.NotEmpty(s, files, pattern)
+	return files
+}
+
+func (s *site) configure(yaml string) {
+	require.NoError(s, os.WriteFile(s.path("lintel.yaml"), []byte("device: hall\nbroker: {listen: '127.0.0.1:0'}\n"+yaml), 0o600))
+}
+
+func (s *site) command(args ...string) *exec.Cmd {
+	c := exec.Command(program, args...)
+	c.Env = s.env
+	return c
+}
+
+type outcome struct {
+	status         int
+	stdout, stderr string
+}
+
+func (s *site) try(args ...string) outcome {
+	var stdout, stderr bytes.Buffer
+	c := s.command(args...)
+	c.Stdout, c.Stderr = &stdout, &stderr
+	if err := c.Run(); !errors.As(err, new(*exec.ExitError)) {
+		require.NoError(s, err, "run `make build` first")
+	}
+	return outcome{c.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+}
+
+// run returns the JSON lines of a command that must succeed.
+func run[T any](s *site, args ...string) []T {
+	s.Helper()
+	o := s.try(append(args, "--json")...)
+	require.Zero(s, o.status, "%v: %s%s", args, o.stdout, o.stderr)
+	return decode[T](s, o.stdout)
+}
+
+func decode[T any](t require.TestingT, lines string) (values []T) {
+	for line := range strings.Lines(lines) {
+		var v T
+		require.NoError(t, json.Unmarshal([]byte(line), &v), line)
+		values = append(values, v)
+	}
+	return values
+}
+
+type fileResult struct {
+	File, Error string
+	Person      event.Person
+	Added       int
+}
+
+func (s *site) enrolClipPeople(names ...string) {
+	for _, name := range names {
+		run[fileResult](s, "enroll", name, s.glob("clip_people/" + name + "/*")[0])
+	}
+}
+
+func matched(events []event.Event) (names []string) {
+	for _, e := range events {
+		if e.Type == event.Match {
+			names = append(names, e.Person.Name)
+		}
+	}
+	return names
+}
+
+func types(events []event.Event) (kinds []event.Type) {
+	for _, e := range events {
+		kinds = append(kinds, e.Type)
+	}
+	return kinds
+}
+
+// process is a command in the background.
+type process struct {
+	*exec.Cmd
+	site *site
+	log  string
+}
+
+func (s *site) start(args ...string) *process {
+	log, err := os.CreateTemp(s.dir, "log")
+	require.NoError(s, err)
+	defer log.Close()
+	p := &process{s.command(args...), s, log.Name()}
+	p.Stdout, p.Stderr = log, log
+	require.NoError(s, p.Start())
+	s.Cleanup(func() {
+		p.kill()
+		if s.Failed() {
+			s.Log(args[0], "said:", p.output())
+		}
+	})
+	return p
+}
+
+func (s *site) serve(args ...string) *process {
+	p := s.start(append([]string{"serve"}, args...)...)
+	s.eventually("the daemon answers", func() bool {
+		require.NotContains(s, p.output(), "lintel: ")
+		_, err := api.Dial(s.Context(), s.path("data"))
+		return err == nil
+	})
+	return p
+}
+
+func (s *site) status() *api.DaemonStatus { return run[api.Status](s, "status")[0].Daemon }
+
+func (s *site) eventually(what string, holds func() bool) {
+	s.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(50 * time.Millisecond) {
+		require.True(s, time.Now().Before(deadline), "waited in vain until %s", what)
+	}
+}
+
+func (p *process) output() string {
+	text, err := os.ReadFile(p.log)
+	require.NoError(p.site, err)
+	return string(text)
+}
+
+func (p *process) kill() {
+	_ = p.Process.Kill()
+	_ = p.Wait()
+}
+
+func (p *process) stop() {
+	require.NoError(p.site, p.Process.Signal(syscall.SIGTERM))
+	require.NoError(p.site, p.Wait())
+}
+
+func (p *process) children() (pids []int) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.Process.Pid))
+	for _, list := range lists {
+		text, _ := os.ReadFile(list)
+		for field := range strings.FieldsSeq(string(text)) {
+			pid, err := strconv.Atoi(field)
+			require.NoError(p.site, err)
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func procFile(t require.TestingT, pid int, name string) string {
+	f, err := os.Open(fmt.Sprintf("/proc/%d/%s", pid, name))
+	require.NoError(t, err)
+	defer f.Close()
+	text, err := io.ReadAll(f)
+	require.NoError(t, err)
+	return string(text)
+}
+
+// clipsOf lists the gesture clips by who is in them.
+var clipsOf = map[string][]string{
+	"A": {"again", "brother", "help", "no", "student", "yes"},
+	"B": {"bird", "milk", "please", "sorry", "thanks"},
+	"C": {"book", "learn", "school", "walk"},
+	"D": {"eat", "night", "sister"},
+	"E": {"hungry", "want"},
+}
