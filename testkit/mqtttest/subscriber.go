@@ -104,11 +104,16 @@ func Subscribe(tb testing.TB, c Client, filter string) *Subscriber {
 
 func subscribe(options *paho.ClientOptions, filter string) (paho.Client, error) {
 	client := paho.NewClient(options)
-	err := Await(client.Connect())
-	if err == nil {
-		if err = Await(client.Subscribe(filter, 1, nil)); err != nil {
-			client.Disconnect(1000)
-		}
+	if err := Await(client.Connect()); err != nil {
+		return client, err
+	}
+	token := client.Subscribe(filter, 1, nil)
+	err := Await(token)
+	if err == nil && token.(*paho.SubscribeToken).Result()[filter] != 1 {
+		err = fmt.Errorf("the broker refused the subscription to %s", filter)
+	}
+	if err != nil {
+		client.Disconnect(1000)
 	}
 	return client, err
 }

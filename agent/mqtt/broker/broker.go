@@ -27,6 +27,7 @@ const (
 	maxPacketBytes = 1 << 20
 	sessionExpiry  = 24 * time.Hour
 	signInTimeout  = 10 * time.Second
+	writeTimeout   = 250 * time.Millisecond
 	// stopGrace is how long a stop waits for the daemon's last messages.
 	stopGrace = 2 * time.Second
 	pause     = 10 * time.Millisecond
@@ -135,9 +136,22 @@ func (b *Broker) accept(ctx context.Context, clients *sync.WaitGroup) {
 			defer context.AfterFunc(ctx, func() { conn.Close() })()
 			// Signing in replaces this deadline. How a client left is of no interest.
 			_ = conn.SetDeadline(time.Now().Add(signInTimeout))
-			_ = b.server.EstablishConnection("tcp", conn)
+			_ = b.server.EstablishConnection("tcp", impatientConn{conn})
 		})
 	}
+}
+
+// impatientConn hangs up on a client that has stopped reading. Once its socket
+// is full, mochi would make the daemon and every other subscriber wait for it.
+type impatientConn struct{ net.Conn }
+
+func (c impatientConn) Write(p []byte) (int, error) {
+	_ = c.SetWriteDeadline(time.Now().Add(writeTimeout)) // if this fails, so does the write
+	n, err := c.Conn.Write(p)
+	if err != nil {
+		c.Close()
+	}
+	return n, err
 }
 
 // busy reports whether the daemon is connected, or a message is on its way to

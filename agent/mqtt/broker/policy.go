@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"log/slog"
 	"slices"
 
@@ -9,6 +10,9 @@ import (
 
 	"lintel/agent/mqtt"
 )
+
+// clientPacketIDs is how many of the lowest packet ids are left to a client.
+const clientPacketIDs = 1024
 
 // policy lets the daemon alone publish, and signed-in clients subscribe.
 type policy struct {
@@ -49,6 +53,11 @@ func (p *policy) OnSessionEstablish(client *mochi.Client, _ packets.Packet) {
 	client.Properties.Will = mochi.Will{}
 	// An alias would hide a queued message's topic from demote.
 	client.Properties.Props.TopicAliasMaximum = 0
+	// mochi refuses a SUBSCRIBE whose packet id it has used for a message that
+	// is still unanswered, and both sides would count from one.
+	for range clientPacketIDs {
+		_, _ = client.NextPacketID() // a new client has all of them free
+	}
 	if session, ok := p.server.Clients.Get(client.ID); ok {
 		p.demote(session)
 	}
@@ -57,17 +66,23 @@ func (p *policy) OnSessionEstablish(client *mochi.Client, _ packets.Packet) {
 // demote moves the live events that a returning subscriber has missed to the
 // backlog topic, or drops them if it does not subscribe to that.
 func (p *policy) demote(session *mochi.Client) {
-	for _, pk := range session.State.Inflight.GetAll(false) {
-		backlog, live := mqtt.BacklogFor(pk.TopicName)
-		if !live {
-			continue
-		}
-		if _, wanted := p.server.Topics.Subscribers(backlog).Subscriptions[session.ID]; wanted {
+	queue := session.State.Inflight
+	missed := queue.GetAll(false)
+	slices.SortFunc(missed, func(a, b packets.Packet) int {
+		return cmp.Or(cmp.Compare(a.Created, b.Created), cmp.Compare(a.PacketID, b.PacketID))
+	})
+	for place, pk := range missed {
+		if backlog, live := mqtt.BacklogFor(pk.TopicName); live {
+			if _, wanted := p.server.Topics.Subscribers(backlog).Subscriptions[session.ID]; !wanted {
+				queue.Delete(pk.PacketID)
+				queue.IncreaseSendQuota()
+				continue
+			}
 			pk.TopicName = backlog
-			session.State.Inflight.Set(pk)
-		} else if session.State.Inflight.Delete(pk.PacketID) {
-			session.State.Inflight.IncreaseSendQuota()
 		}
+		// mochi resends in order of Created, which would shuffle each second's messages.
+		pk.Created = int64(place)
+		queue.Set(pk)
 	}
 }
 
