@@ -78,8 +78,9 @@ func lookUp(id ID) (source, error) {
 		espressif  = "espressif/esp-dl/12c0616de145b704e1149c474b9a1e852e631d67/models/human_face_recognition/models/p4/"
 		minivision = "minivision-ai/Silent-Face-Anti-Spoofing/b6d5f04ad78778917853b25c778acef6d5626d15/resources/anti_spoof_models/"
 	)
-	signed := convert.Input{RGB: true, Mean: [3]float32{127.5, 127.5, 127.5}, Scale: 1 / 127.5}
-	embedder := source{read: fromBytes(func(file []byte) (*graph.Graph, error) { return espdl.Read(file, 112, 112) }), input: signed, int8: Dynamic}
+	bgr := convert.Input{Mean: [3]float32{127.5, 127.5, 127.5}, Scale: 1 / 127.5}
+	rgb := convert.Input{RGB: true, Mean: bgr.Mean, Scale: bgr.Scale}
+	embedder := source{read: fromBytes(func(file []byte) (*graph.Graph, error) { return espdl.Read(file, 112, 112) }), input: rgb, int8: Dynamic}
 	liveness := source{read: fromTorch(torch.MiniFASNet, 80, 80), input: convert.Input{Scale: 1}, int8: Dynamic}
 	switch id {
 	case FaceBoxes:
@@ -87,7 +88,7 @@ func lookUp(id ID) (source, error) {
 			"cleardusk/3DDFA_V2/1b6c67601abffc1e9f248b291708aef0e43b55ae/FaceBoxes/weights/FaceBoxesProd.pth",
 			"c0cb2b1e40710c0aa5fc32a8759b1496a0fe0a126c907ca0ffe35b4bd0709d09", 4072492), nil
 	case PFLD:
-		return source{read: fromBytes(onnx.Read), input: signed, int8: Dynamic}.at(
+		return source{read: fromBytes(onnx.Read), input: bgr, int8: Dynamic}.at(
 			"AnthonyF333/PFLD_GhostOne/7061b5649ffdb6e7fbb4add2372346264a160343/onnx_models/PFLD_GhostOne_112_1_opt_sim.onnx",
 			"74d1a83932af79c2689d9371b21f32d014552f089985f076e832e89cb18f41e8", 2838549), nil
 	case MBF:

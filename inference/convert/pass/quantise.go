@@ -67,21 +67,31 @@ func feedsConv(g *graph.Graph) []bool {
 	return feeds
 }
 
-// shareSpans gives operators that only move bytes the same span as their inputs.
+// shareSpans widens spans until XNNPACK takes them. Operators that only move
+// bytes need the span of their inputs, and a sum needs one that is not far off.
 func shareSpans(g *graph.Graph) {
 	for changed := true; changed; {
 		changed = false
 		for i := range g.Nodes {
 			n := &g.Nodes[i]
-			if n.Precision != graph.Static || n.Op != graph.MaxPool && n.Op != graph.Concat && n.Op != graph.Double {
+			share := float32(1)
+			switch {
+			case n.Precision != graph.Static || n.Op == graph.Conv || n.Op == graph.Mean:
 				continue
+			case n.Op == graph.Add:
+				share = 1.0 / 128
 			}
 			for _, in := range n.In {
-				if other := &g.Nodes[in]; other.Span != n.Span {
-					n.Span = n.Span.Union(other.Span)
-					other.Span, changed = n.Span, true
-				}
+				other := &g.Nodes[in]
+				changed = widen(&n.Span, other.Span, share) || widen(&other.Span, n.Span, share) || changed
 			}
 		}
 	}
+}
+
+// widen makes r hold a share of other, and reports whether it had to.
+func widen(r *graph.Range, other graph.Range, share float32) bool {
+	before := *r
+	*r = r.Union(graph.Range{Low: other.Low * share, High: other.High * share})
+	return *r != before
 }

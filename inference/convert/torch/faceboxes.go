@@ -9,7 +9,7 @@ import (
 // FaceBoxes wires the detector of Zhang et al. (2017). Its outputs are four
 // offsets and two logits for each anchor. The graph is resizable.
 func FaceBoxes(weights Weights, width, height int) (*graph.Graph, error) {
-	b := builder{graph.New(graph.Shape{H: height, W: width, C: 3}), weights}
+	b := newBuilder(weights, width, height)
 	b.Resizable = true
 	x := b.bothSigns(b.convNorm(0, "conv1", 4))
 	x = b.bothSigns(b.convNorm(x, "conv2", 2))

@@ -9,7 +9,7 @@ import (
 // MiniFASNet wires Minivision's liveness network, which gives three logits.
 // The weights say which variant it is.
 func MiniFASNet(weights Weights, width, height int) (*graph.Graph, error) {
-	b := builder{graph.New(graph.Shape{H: height, W: width, C: 3}), weights}
+	b := newBuilder(weights, width, height)
 	x := b.leaky(b.leaky(0, "conv1", 2), "conv2_dw", 1)
 	for stage := 3; stage <= 5; stage++ {
 		x = b.bottleneck(x, fmt.Sprintf("conv_%d%d", stage-1, stage), 2)
@@ -35,10 +35,10 @@ func (b builder) bottleneck(in int, block string, stride int) int {
 
 // excite applies the block's squeeze-and-excitation gate, if it has one.
 func (b builder) excite(in int, block string) int {
-	if !b.has(block + ".se_fc1") {
+	if !b.has(block + ".se_module.fc1") {
 		return in
 	}
-	gate := b.ReLU(b.norm(b.conv(b.Apply(graph.Mean, in), block+".se_fc1", 1), block+".se_bn1"))
-	gate = b.norm(b.conv(gate, block+".se_fc2", 1), block+".se_bn2")
+	gate := b.ReLU(b.norm(b.conv(b.Apply(graph.Mean, in), block+".se_module.fc1", 1), block+".se_module.bn1"))
+	gate = b.norm(b.conv(gate, block+".se_module.fc2", 1), block+".se_module.bn2")
 	return b.Apply(graph.Mul, in, b.Apply(graph.Sigmoid, gate))
 }

@@ -3,8 +3,12 @@
 package torch
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -34,6 +38,11 @@ func Load(path string) (weights Weights, err error) {
 			weights, err = nil, fmt.Errorf("not a usable .pth file: %w", err)
 		}
 	}()
+	// The unpickler would spin for ever on a file that is empty or all zeros.
+	const pickleProtocol2 = "\x80\x02"
+	if file, err := os.ReadFile(path); err != nil || !bytes.HasPrefix(file, []byte(pickleProtocol2)) {
+		return nil, cmp.Or(err, errors.New("it is not in PyTorch's legacy format"))
+	}
 	content, err := pytorch.Load(path)
 	if err != nil {
 		return nil, err
@@ -64,7 +73,11 @@ func Load(path string) (weights Weights, err error) {
 // builder makes layers from named weights. Faults go to the graph's Err.
 type builder struct {
 	*graph.Graph
-	weights Weights
+	weights Weights // those not yet used
+}
+
+func newBuilder(weights Weights, width, height int) builder {
+	return builder{graph.New(graph.Shape{H: height, W: width, C: 3}), maps.Clone(weights)}
 }
 
 func (b builder) has(layer string) bool {
@@ -74,6 +87,7 @@ func (b builder) has(layer string) bool {
 
 func (b builder) tensor(name string, rank int) Tensor {
 	t := b.weights[name]
+	delete(b.weights, name)
 	if len(t.Dims) != rank || len(t.Data) == 0 {
 		b.Fail(fmt.Errorf("the file has no tensor %q of rank %d", name, rank))
 		return Tensor{Dims: slices.Repeat([]int{1}, rank)}
@@ -84,8 +98,8 @@ func (b builder) tensor(name string, rank int) Tensor {
 func (b builder) vector(name string) []float32 { return b.tensor(name, 1).Data }
 
 func (b builder) bias(layer string, outputs int) []float32 {
-	if t, ok := b.weights[layer+".bias"]; ok {
-		return t.Data
+	if _, ok := b.weights[layer+".bias"]; ok {
+		return b.vector(layer + ".bias")
 	}
 	return make([]float32, outputs)
 }
@@ -118,7 +132,11 @@ func (b builder) convNorm(in int, block string, stride int) int {
 	return b.norm(b.conv(in, block+".conv", stride), block+".bn")
 }
 
+// finish refuses weights that are left over: a network that lacks a layer still runs, and is wrong.
 func (b builder) finish(outputs ...int) (*graph.Graph, error) {
+	if len(b.weights) > 0 {
+		b.Fail(fmt.Errorf("the network has no place for the tensor %q", slices.Min(slices.Collect(maps.Keys(b.weights)))))
+	}
 	if b.Err != nil {
 		return nil, b.Err
 	}
