@@ -8,6 +8,7 @@ linters:
     misspell:
       locale: UK
       mode: restricted
+      ignore-rules: [mosquitto]
     depguard:
       rules:
         face-imports-nothing:

@@ -6,7 +6,7 @@ GOLANGCI_LINT := .cache/tools/golangci-lint-v2.15.0
 
 # pip fetches the LiteRT runtime.
 BUILD_PACKAGES = ca-certificates python3-pip $(CAPTURE_PACKAGES)
-TEST_PACKAGES = ffmpeg mosquitto
+TEST_PACKAGES = ffmpeg mosquitto mosquitto-clients
 
 ifneq ($(wildcard ../shared/mirror),)
 export LINTEL_MIRROR ?= $(abspath ../shared/mirror)

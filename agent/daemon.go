@@ -43,6 +43,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 
 	running := newStack(ctx)
 	running.start(d.Service.Journal.Run)
+	d.health.Reporter(health.Part{Name: "gallery"})(d.Service.Damage)
 	err := d.startMQTT(running)
 	if err == nil {
 		d.startCameras(running)

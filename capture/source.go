@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"net/url"
@@ -44,16 +45,16 @@ func (s Source) String() string {
 	if strings.HasPrefix(text, pipelinePrefix) {
 		return firstElement.FindString(text) + mask
 	}
-	if !hasScheme.MatchString(text) {
+	if !s.URL.IsURL() {
 		if schemeless.MatchString(text) {
 			return mask
 		}
 		return text
 	}
-	address, _, err := splitURL(text)
+	address, _, err := s.URL.SplitURL()
 	// With an @ further on, what was taken for the host could be part of a password.
 	if err != nil || strings.Contains(address.String(), "@") {
-		return hasScheme.FindString(text) + mask
+		return text[:strings.Index(text, "://")] + "://" + mask
 	}
 	path := pathSecrets.ReplaceAllStringFunc(address.RequestURI(), func(found string) string {
 		if found[0] == '?' || found[0] == '=' {
@@ -91,7 +92,7 @@ func (s Source) job() (wire.Job, error) {
 		job = wire.Job{Kind: wire.Device, Target: "/dev/video" + text[len(usbPrefix):]}
 	case strings.HasPrefix(text, "/dev/") && !strings.HasPrefix(text, "/dev/shm/"):
 		job = wire.Job{Kind: wire.Device, Target: text}
-	case hasScheme.MatchString(text):
+	case s.URL.IsURL():
 		return s.networkJob()
 	case schemeless.MatchString(text):
 		return job, errors.New("the camera's address must begin with rtsp:// or http://, or with ./ if it is a file")
@@ -105,9 +106,9 @@ func (s Source) job() (wire.Job, error) {
 }
 
 func (s Source) networkJob() (wire.Job, error) {
-	address, logins, err := splitURL(s.URL.Reveal())
+	address, logins, err := s.URL.SplitURL()
 	if err != nil {
-		return wire.Job{}, err
+		return wire.Job{}, errors.New("the camera's URL is not of the form rtsp://user:password@host:port/path")
 	}
 	job := wire.Job{Target: address.String(), Fingerprint: strings.ToLower(strings.ReplaceAll(s.Fingerprint, ":", ""))}
 	switch address.Scheme {
@@ -121,15 +122,10 @@ func (s Source) networkJob() (wire.Job, error) {
 	if sum, err := hex.DecodeString(job.Fingerprint); err != nil || len(sum) != 0 && len(sum) != 32 {
 		return job, errors.New("the fingerprint must be a SHA-256: 64 hexadecimal digits")
 	}
-	for i := range logins {
-		if s.User != "" {
-			logins[i].User = s.User
-		}
-		if !s.Password.IsZero() {
-			logins[i].Password = s.Password.Reveal()
-		}
+	for _, login := range logins {
+		job.Logins = append(job.Logins, wire.Login{User: cmp.Or(s.User, login.User), Password: cmp.Or(s.Password.Reveal(), login.Password.Reveal())})
 	}
-	job.Logins = slices.Compact(logins)
+	job.Logins = slices.Compact(job.Logins)
 	if first := job.Logins[0]; first.User == "" && first.Password != "" {
 		return job, errors.New("the camera has a password but no user")
 	}

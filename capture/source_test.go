@@ -2,7 +2,7 @@ package capture
 
 import (
 	"net/url"
-	"slices"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -56,10 +56,11 @@ func TestInvalidSourcesNameTheCauseAlone(t *testing.T) {
 }
 
 func TestAnyPasswordArrivesAndIsNeverShown(t *testing.T) {
+	holdsHost := regexp.MustCompile(`@(\d+(\.\d+){3}|[\w.-]+:\d+[/?])`)
 	rapid.Check(t, func(t *rapid.T) {
 		password := "hush" + rapid.OneOf(rapid.String(), rapid.StringMatching(`[@:/?#%0-4a. ]*`)).Filter(func(s string) bool {
 			// A raw password that holds "@host:port/" reads as a whole address.
-			return !strings.ContainsRune(s, 0) && !slices.ContainsFunc(strings.Split(s, "@")[1:], surelyHost.MatchString)
+			return !strings.ContainsRune(s, 0) && !holdsHost.MatchString(s)
 		}).Draw(t, "password")
 		for _, source := range []Source{
 			at("rtsp://admin:" + password + "@cam.test/live"),

@@ -16,6 +16,8 @@ import (
 type Service struct {
 	Gallery *gallery.Gallery
 	Journal *journal.Log
+	// Damage says which part of the gallery could not be read, if any.
+	Damage error
 	// Daemon tells what is running. It is nil in a command's own process.
 	Daemon func() DaemonStatus
 
@@ -32,7 +34,12 @@ func openService(dir, device string, log *slog.Logger) (_ *Service, err error) {
 	if s.events, err = store.OpenJournal(dir); err != nil {
 		return nil, errors.Join(err, s.people.Close())
 	}
-	if s.Gallery, err = gallery.Load(s.people); err == nil {
+	// A damaged record locks out its own person, and nobody else.
+	if s.Gallery, err = gallery.Load(s.people); errors.Is(err, store.ErrDamaged) {
+		s.Damage, err = err, nil
+		log.Warn("part of the gallery cannot be read", "error", s.Damage)
+	}
+	if err == nil {
 		s.Journal, err = journal.New(s.events, s.people, device, log)
 	}
 	if err != nil {

@@ -60,7 +60,7 @@ type Person struct {
 
 // Fault is what a health event is about.
 type Fault struct {
-	// Fault names the failing part: "camera", "broker", "journal", "gap".
+	// Fault names the failing part: "camera", "broker", "gallery", "journal", "gap".
 	Fault string `json:"fault"`
 	// Active is true when the fault began, and false when it ended.
 	Active bool `json:"active"`

@@ -65,7 +65,7 @@ type endpoint struct {
 }
 
 func (o Options) endpoint() (endpoint, error) {
-	e, err := parseURL(o.URL.Reveal())
+	e, err := parseURL(o.URL)
 	if err != nil {
 		return e, err
 	}
@@ -90,20 +90,18 @@ func (o Options) endpoint() (endpoint, error) {
 
 // parseURL never quotes the address in an error, as a mistyped one may have
 // its password anywhere.
-func parseURL(address string) (e endpoint, err error) {
-	scheme, rest, _ := strings.Cut(strings.TrimSpace(address), "://")
+func parseURL(address secret.Text) (e endpoint, err error) {
+	scheme, _, _ := strings.Cut(strings.TrimSpace(address.Reveal()), "://")
 	scheme = strings.ToLower(scheme)
 	port, ok := map[string]string{"mqtt": "1883", "mqtts": "8883", "ws": "80", "wss": "443"}[scheme]
 	if !ok {
 		return e, errors.New("the broker's address must begin with mqtt://, mqtts://, ws:// or wss://")
 	}
-	if at := strings.LastIndex(rest, "@"); at >= 0 {
-		user, password, _ := strings.Cut(rest[:at], ":")
-		e.user, e.password, rest = unescape(user), secret.New(unescape(password)), rest[at+1:]
-	}
-	if e.url, err = url.Parse(scheme + "://" + rest); err != nil || e.url.Hostname() == "" {
+	var logins []secret.Login
+	if e.url, logins, err = address.SplitURL(); err != nil {
 		return e, errors.New("the broker's address must look like mqtt://host, mqtt://host:1883 or mqtt://user:password@host")
 	}
+	e.user, e.password = logins[0].User, logins[0].Password
 	port = cmp.Or(e.url.Port(), port)
 	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
 		return e, errors.New("the broker's port must be from 1 to 65535")
@@ -116,14 +114,6 @@ func parseURL(address string) (e endpoint, err error) {
 }
 
 func (e endpoint) websocket() bool { return strings.HasPrefix(e.url.Scheme, "ws") }
-
-// unescape takes text that is not valid percent-encoding as it stands.
-func unescape(s string) string {
-	if decoded, err := url.PathUnescape(s); err == nil {
-		return decoded
-	}
-	return s
-}
 
 func (o Options) tlsConfig() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}

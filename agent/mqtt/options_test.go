@@ -35,7 +35,7 @@ func TestAnyPasswordSurvivesTheAddress(t *testing.T) {
 			forms = append(forms, password)
 		}
 		for _, form := range forms {
-			e, err := parseURL("mqtt://ada:" + form + "@hub")
+			e, err := parseURL(secret.New("mqtt://ada:" + form + "@hub"))
 			require.NoError(t, err)
 			require.Equal(t, password, e.password.Reveal())
 			require.Equal(t, "mqtt://hub:1883", e.url.String())

@@ -1,12 +1,10 @@
-package capture
+package secret
 
 import (
 	"errors"
 	"net/url"
 	"regexp"
 	"strings"
-
-	"lintel/capture/wire"
 )
 
 var (
@@ -16,22 +14,34 @@ var (
 	bareHost   = regexp.MustCompile(`^[\w.-]+[/?]`)
 )
 
-// splitURL takes the credentials out of a URL as people write them, with any
+// Login is a user and their password.
+type Login struct {
+	User     string
+	Password Text
+}
+
+// IsURL reports whether the text begins with a scheme.
+func (t Text) IsURL() bool { return hasScheme.MatchString(t.Reveal()) }
+
+// SplitURL takes the credentials out of a URL as people write them, with any
 // character unescaped. "50%25" may be raw or encoded, so it returns one login
 // for each reading, the likelier first.
-func splitURL(text string) (*url.URL, []wire.Login, error) {
-	scheme := hasScheme.FindString(text)
-	rest := strings.TrimSpace(text[len(scheme):])
+func (t Text) SplitURL() (*url.URL, []Login, error) {
+	scheme := hasScheme.FindString(t.Reveal())
+	rest := strings.TrimSpace(t.Reveal()[len(scheme):])
 	host := hostStart(rest)
 	address, err := url.Parse(strings.TrimSpace(scheme) + rest[host:])
 	if err != nil || address.Hostname() == "" || address.User != nil {
 		// The parser's own error quotes the URL.
-		return nil, nil, errors.New("the camera's URL is not of the form rtsp://user:password@host:port/path")
+		return nil, nil, errors.New("not a URL")
 	}
-	var raw wire.Login
-	raw.User, raw.Password, _ = strings.Cut(rest[:max(host-1, 0)], ":")
-	decoded := wire.Login{User: unescape(raw.User), Password: unescape(raw.Password)}
-	return address, []wire.Login{decoded, raw}, nil
+	user, password, _ := strings.Cut(rest[:max(host-1, 0)], ":")
+	raw, decoded := Login{user, New(password)}, Login{unescape(user), New(unescape(password))}
+	// Whoever encodes a password encodes these.
+	if strings.ContainsAny(password, "/?# ") {
+		return address, []Login{raw, decoded}, nil
+	}
+	return address, []Login{decoded, raw}, nil
 }
 
 // hostStart finds the end of the credentials. Both they and the path may hold
