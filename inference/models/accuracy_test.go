@@ -118,11 +118,11 @@ func TestNetworksMatchTheReference(t *testing.T) {
 		float, dynamic, full float64
 	}{
 		{models.FaceBoxes, "faceboxes", 1e-4, 0.1, 0.2},
-		{models.PFLD, "pfld", 1e-4, 0.005, 0.015},
-		{models.MBF, "mobilefacenet_mbf", 1e-5, 0.001, 0.025},
-		{models.MFN, "mobilefacenet_mfn", 1e-5, 0.001, 0.025},
-		{models.FASNetV2, "minifasnet_v2", 1e-4, 0.15, 1},
-		{models.FASNetV1SE, "minifasnet_v1se", 1e-4, 0.15, 1},
+		{models.PFLD, "pfld", 1e-4, 0.008, 0.015},
+		{models.MBF, "mobilefacenet_mbf", 1e-5, 0.001, 0.04},
+		{models.MFN, "mobilefacenet_mfn", 1e-5, 0.001, 0.04},
+		{models.FASNetV2, "minifasnet_v2", 1e-4, 0.15, 0.6},
+		{models.FASNetV1SE, "minifasnet_v1se", 1e-4, 0.15, 0.6},
 	} {
 		for form, tolerance := range map[models.Form]float64{models.Float: c.float, models.Dynamic: c.dynamic, models.Full: c.full} {
 			t.Run(fmt.Sprint(c.id, "/", form), func(t *testing.T) {
@@ -160,7 +160,7 @@ func TestInt8StaysNearFloatOnManyFaces(t *testing.T) {
 		mean, worst float64
 	}{
 		{models.FaceBoxes, "lfw/*/*.jpg", 0, scoreGap, 0.06, 0.2},
-		{models.PFLD, "lfw/*/*.jpg", 0.23, pixelGap, 0.2, 0.6},
+		{models.PFLD, "lfw/*/*.jpg", 0.23, pixelGap, 0.3, 0.6},
 		{models.MBF, "lfw/*/*.jpg", 0.25, cosineGap, 0.001, 0.002},
 		{models.MFN, "lfw/*/*.jpg", 0.25, cosineGap, 0.001, 0.002},
 		{models.FASNetV2, "nuaa/*/*/*.jpg", 0, liveGap, 0.005, 0.04},

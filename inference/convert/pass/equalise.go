@@ -8,7 +8,7 @@ import (
 
 // faintest bounds how far a channel is raised against the loudest in its
 // tensor. One that calibration hardly excited may yet wake on other pictures.
-const faintest = 1.0 / 4
+const faintest = 1.0 / 16
 
 // Equalise rescales channels towards one range, so that a tensor's single
 // int8 scale serves them all, and has the convolutions that read them undo
@@ -58,8 +58,8 @@ func (w *wire) gain() float32 {
 	switch {
 	case w.fixed || w.peak == 0:
 		return 1
-	case w.mixed: // What the activations gain, the reader's weights lose, so meet half way.
-		return float32(1 / math.Sqrt(float64(w.peak)))
+	case w.mixed: // What the activations gain, the reader's weights lose, so stop short.
+		return float32(math.Pow(float64(w.peak), -0.75))
 	}
 	return 1 / w.peak
 }

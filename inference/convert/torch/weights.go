@@ -27,7 +27,8 @@ type Tensor struct {
 // Weights are a network's float parameters by name.
 type Weights map[string]Tensor
 
-// Load reads a saved state dictionary. No code in the file is run.
+// Load reads a saved state dictionary. No code in the file is run. The format
+// has no checksum, so damage to the numbers themselves goes unseen: check a hash first.
 func Load(path string) (weights Weights, err error) {
 	// The unpickler trusts the file's lengths and types.
 	defer func() {
