@@ -10,7 +10,7 @@ import (
 
 // Version must rise with any change, here or below, to the bytes that come
 // out: cached models are named after it.
-const Version = 5
+const Version = 6
 
 // Input is what a network expects: (pixel - Mean) * Scale.
 type Input struct {

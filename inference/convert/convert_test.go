@@ -43,6 +43,26 @@ func TestEveryFormComputesTheGraphOnXNNPACK(t *testing.T) {
 	}
 }
 
+func TestWideLayersAreStoredAsInt8(t *testing.T) {
+	random, g := converttest.Seeded(1), graph.New(graph.Shape{H: 8, W: 8, C: 3})
+	wide := random.Conv(g, g.ReLU(random.Conv(g, 0, 64, 1, graph.Square(3, 1, 1))), 64, 1, graph.Square(3, 1, 1))
+	g.Outputs = []int{random.Conv(g, g.ReLU(wide), 64, 1, graph.Whole(g.Shape(wide)))}
+	network := convert.Network{Graph: g, Input: convert.Input{Scale: 0.01}}
+	float, err := network.Float()
+	require.NoError(t, err)
+	dynamic, err := network.Dynamic()
+	require.NoError(t, err)
+	require.Less(t, len(dynamic), len(float)/3)
+
+	loaded, err := converttest.Runtime(t).LoadBytes(dynamic, litert.Options{})
+	require.NoError(t, err)
+	defer loaded.Close()
+	require.True(t, loaded.Accelerated())
+	pixels := random.Picture(8, 8).Pix
+	want := converttest.Outputs(g, converttest.Normalise(pixels, [3]float32{}, 0.01, false))
+	require.Less(t, converttest.Distance(want, converttest.Run(t, loaded, pixels)), 0.02)
+}
+
 func TestOneModelRunsAtEverySize(t *testing.T) {
 	build := func(width, height int) *graph.Graph {
 		random, g := converttest.Seeded(1), graph.New(graph.Shape{H: height, W: width, C: 3})

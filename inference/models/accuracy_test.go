@@ -160,7 +160,7 @@ func TestInt8StaysNearFloatOnManyFaces(t *testing.T) {
 		mean, worst float64
 	}{
 		{models.FaceBoxes, "lfw/*/*.jpg", 0, scoreGap, 0.06, 0.2},
-		{models.PFLD, "lfw/*/*.jpg", 0.23, pixelGap, 0.3, 0.6},
+		{models.PFLD, "lfw/*/*.jpg", 0.23, pixelGap, 0.2, 0.6},
 		{models.MBF, "lfw/*/*.jpg", 0.25, cosineGap, 0.001, 0.002},
 		{models.MFN, "lfw/*/*.jpg", 0.25, cosineGap, 0.001, 0.002},
 		{models.FASNetV2, "nuaa/*/*/*.jpg", 0, liveGap, 0.005, 0.04},

@@ -110,7 +110,7 @@ func TestEqualiseLevelsChannelsBeforeADepthwiseLayer(t *testing.T) {
 
 func TestQuantisingSparesTheEnds(t *testing.T) {
 	random, near := converttest.Seeded(1), graph.Square(3, 1, 1)
-	g := graph.New(graph.Shape{H: 4, W: 4, C: 3})
+	g := graph.New(graph.Shape{H: 12, W: 12, C: 3})
 	x := random.Conv(g, 0, 16, 1, near)
 	x = random.Conv(g, x, 16, 16, near)
 	x = random.Conv(g, x, 16, 1, near)
@@ -121,7 +121,7 @@ func TestQuantisingSparesTheEnds(t *testing.T) {
 		}
 		return all
 	}
-	g = pass.QuantiseWeights(calibrate(g, random.Floats(48, -1, 1)))
+	g = pass.QuantiseWeights(calibrate(g, random.Floats(g.Shape(0).Elements(), -1, 1)))
 	require.Equal(t, []graph.Precision{graph.Float, graph.Float, graph.Dynamic, graph.Float}, precisions(g))
 	require.Equal(t, []graph.Precision{graph.Static, graph.Static, graph.Static, graph.Float}, precisions(pass.QuantiseActivations(g)))
 }

@@ -6,9 +6,9 @@ import (
 	"lintel/inference/convert/graph"
 )
 
-// smallDense is the number of weights below which a dense layer costs next to
-// nothing in float. Such layers make a network's answer, so they stay exact.
-const smallDense = 1 << 17
+// cheap is the number of products below which a layer costs next to nothing in
+// float. Such layers come last and make the network's answer, so they stay exact.
+const cheap = 1 << 18
 
 // narrow is the number of products, for each value read or written, below which
 // converting a layer's tensors takes longer than int8 saves, and errs the most.
@@ -22,8 +22,7 @@ func QuantiseWeights(g *graph.Graph) *graph.Graph {
 		if n.Op != graph.Conv || n.Groups > 1 || n.In[0] == 0 {
 			continue
 		}
-		small := n.Shape.Vector() && !g.Resizable && len(n.Weights) < smallDense
-		if !small && min(len(n.Filter(0)), n.Shape.C*n.Window.Taps()) >= narrow {
+		if len(n.Weights)*n.Shape.H*n.Shape.W >= cheap && min(len(n.Filter(0)), n.Shape.C*n.Window.Taps()) >= narrow {
 			g.Nodes[i].Precision = graph.Dynamic
 		}
 	}

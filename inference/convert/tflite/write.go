@@ -156,7 +156,7 @@ func (w *writer) reshape(in int, shape []int, target ...int) int {
 }
 
 // double repeats columns and then rows by joining a tensor to itself, because
-// XNNPACK does not take RESIZE_NEAREST_NEIGHBOR.
+// XNNPACK does not take TFLite's operator for it.
 func (w *writer) double(in int, out graph.Shape) int {
 	if w.graph.Resizable {
 		w.err = errors.New("a network that upsamples must be converted for each size")
