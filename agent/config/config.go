@@ -30,7 +30,7 @@ type Path string
 
 // Recognition says how faces are recognised.
 type Recognition struct {
-	Precision models.Form `yaml:"precision" oneof:"int8 float dynamic full"`
+	Precision models.Form `yaml:"precision" oneof:"int8 float dynamic"`
 	MinFace   int         `yaml:"min_face"`
 }
 

@@ -75,8 +75,12 @@ func (d decoder) value(n *yaml.Node, into reflect.Value, path string) error {
 		into.SetString(d.resolve(n.Value))
 	case into.Kind() == reflect.String:
 		into.SetString(n.Value)
-	case n.Decode(into.Addr().Interface()) != nil || into.CanInt() && n.ShortTag() != "!!int":
-		return d.fail(n, path, "%q is not %s", n.Value, kindNames[into.Kind()])
+	default:
+		// Quotes around a number, as templates leave them, change nothing.
+		bare := yaml.Node{Kind: yaml.ScalarNode, Value: n.Value}
+		if bare.ShortTag() == "!!null" || bare.Decode(into.Addr().Interface()) != nil || into.CanInt() && bare.ShortTag() != "!!int" {
+			return d.fail(n, path, "%q is not %s", n.Value, kindNames[into.Kind()])
+		}
 	}
 	return nil
 }

@@ -65,7 +65,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.configFile, "config", "", "read the settings from this YAML `file`")
-	flags.IntVar(&a.threads, "threads", 0, "use this many cores for recognition (default: one for each camera or file)")
+	flags.IntVar(&a.threads, "threads", 0, "use this many cores for recognition (default: as many as the work can use)")
 	flags.BoolVar(&a.out.json, "json", false, "print one JSON object a line")
 
 	cobra.EnableCommandSorting = false

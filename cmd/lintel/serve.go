@@ -48,7 +48,9 @@ named, an embedded one listens on loopback; see ` + "`lintel broker`.",
 }
 
 func (a *app) serve(ctx context.Context) error {
-	engines, err := a.engines(ctx, len(a.config.Cameras))
+	// An engine takes some 25 MB, and doors are seldom all busy at once.
+	const usualEngines = 2
+	engines, err := a.engines(ctx, min(len(a.config.Cameras), max(usualEngines, a.config.Threads)))
 	if err != nil {
 		return err
 	}
