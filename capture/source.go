@@ -54,7 +54,8 @@ func (s Source) String() string {
 	address, _, err := s.URL.SplitURL()
 	// With an @ further on, what was taken for the host could be part of a password.
 	if err != nil || strings.Contains(address.String(), "@") {
-		return text[:strings.Index(text, "://")] + "://" + mask
+		scheme, _, _ := strings.Cut(text, "://")
+		return scheme + "://" + mask
 	}
 	path := pathSecrets.ReplaceAllStringFunc(address.RequestURI(), func(found string) string {
 		if found[0] == '?' || found[0] == '=' {

@@ -29,29 +29,29 @@ func EnrolLimits() Limits {
 }
 
 // CheckBox returns the flaw that shows from the box alone, or nil.
-func (l Limits) CheckBox(box face.Box) *face.Flaw {
+func (l Limits) CheckBox(box face.Box) error {
 	if box.W < l.MinWidth {
 		return flaw(face.TooSmall, "the face is %d px wide and %.0f are needed; move closer", int(box.W), l.MinWidth)
 	}
 	return nil
 }
 
-// Admit embeds a view, unless it has a flaw that shows without. It returns the
-// view's first flaw, or nil if it is usable.
-func (e *Engine) Admit(v *View, l Limits) (*face.Flaw, error) {
-	if flaw := l.check(v); flaw != nil {
-		return flaw, nil
+// Admit embeds a view, unless it has a flaw that shows without. An unusable
+// view gives a *face.Flaw.
+func (e *Engine) Admit(v *View, l Limits) error {
+	if err := l.check(v); err != nil {
+		return err
 	}
 	if err := e.Embed(v); err != nil {
-		return nil, err
+		return err
 	}
 	if v.Clarity < l.MinClarity {
-		return flaw(face.Obscured, "the features cannot be made out; uncover the face, light it from the front and hold still"), nil
+		return flaw(face.Obscured, "the features cannot be made out; uncover the face, light it from the front and hold still")
 	}
-	return nil, nil
+	return nil
 }
 
-func (l Limits) check(v *View) *face.Flaw {
+func (l Limits) check(v *View) error {
 	if small := l.CheckBox(v.Box); small != nil {
 		return small
 	}
@@ -72,7 +72,7 @@ func (l Limits) check(v *View) *face.Flaw {
 	return nil
 }
 
-func flaw(reason face.Reason, format string, args ...any) *face.Flaw {
+func flaw(reason face.Reason, format string, args ...any) error {
 	return &face.Flaw{Reason: reason, Advice: fmt.Sprintf(format, args...)}
 }
 

@@ -48,9 +48,6 @@ func Portrait(engine *inference.Engine, picture face.Image, limits inference.Lim
 	if err != nil {
 		return gallery.View{}, err
 	}
-	flaw, err := engine.Admit(view, limits)
-	if flaw != nil {
-		err = flaw
-	}
+	err = engine.Admit(view, limits)
 	return gallery.View{Sample: view.Sample, Crop: view.Crop}, err
 }

@@ -1,6 +1,8 @@
 package watch
 
 import (
+	"errors"
+
 	"lintel/agent/event"
 	"lintel/agent/track"
 	"lintel/face"
@@ -29,13 +31,12 @@ func Identify(engine *inference.Engine, photo face.Image, minFace float32, searc
 	for i, view := range still.Views {
 		f := &faces[i]
 		f.Box = still.PhotoBox(view).Pixels()
-		flaw, err := engine.Admit(view, inference.MatchLimits(minFace))
-		if err != nil {
-			return nil, err
-		}
-		if flaw != nil {
+		err := engine.Admit(view, inference.MatchLimits(minFace))
+		if flaw, ok := errors.AsType[*face.Flaw](err); ok {
 			f.Reason = flaw.Reason
 			continue
+		} else if err != nil {
+			return nil, err
 		}
 		result, err := search(view.Sample)
 		if err != nil {

@@ -2,6 +2,7 @@
 package watch
 
 import (
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -69,7 +70,9 @@ func (w *Watcher) examine(engine *inference.Engine, frame face.Frame) ([]track.V
 			continue
 		}
 		more, err := w.look(engine, frame.Image, t)
-		if err != nil {
+		if flaw, ok := errors.AsType[*face.Flaw](err); ok {
+			t.Refuse(flaw.Reason)
+		} else if err != nil {
 			return verdicts, err
 		}
 		verdicts = append(verdicts, more...)
@@ -80,21 +83,15 @@ func (w *Watcher) examine(engine *inference.Engine, frame face.Frame) ([]track.V
 // look runs the networks on one face, the cheapest first, until one finds a flaw.
 func (w *Watcher) look(engine *inference.Engine, picture face.Image, t *track.Track) ([]track.Verdict, error) {
 	limits := inference.MatchLimits(w.MinFace)
-	if flaw := limits.CheckBox(t.Box); flaw != nil {
-		t.Refuse(flaw.Reason)
-		return nil, nil
+	if err := limits.CheckBox(t.Box); err != nil {
+		return nil, err
 	}
 	view, err := engine.Inspect(picture, t.Detection)
 	if err != nil {
 		return nil, err
 	}
-	flaw, err := engine.Admit(view, limits)
-	if err != nil {
+	if err := engine.Admit(view, limits); err != nil {
 		return nil, err
-	}
-	if flaw != nil {
-		t.Refuse(flaw.Reason)
-		return nil, nil
 	}
 	return w.tracker.Observe(t, view.Sample, func() (float32, error) { return engine.Liveness(picture, view.Box) })
 }
