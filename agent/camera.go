@@ -40,7 +40,7 @@ func (d *Daemon) newCamera(settings config.Camera) *camera {
 			OnHealth: d.health.Reporter(health.Part{Name: "camera", Camera: settings.Name}),
 		}),
 		watcher: watch.New(watch.Options{
-			Device: d.Config.Device, Camera: settings.Name, MinFace: float32(d.Config.Recognition.MinFace), Tracks: &d.tracks,
+			Settings: d.Config.Watching(settings), Tracks: &d.tracks,
 			Search: func(probe face.Sample) (gallery.Result, error) { return d.Service.Gallery.Search(probe), nil },
 		}),
 		engines: d.Engines,

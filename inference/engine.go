@@ -6,6 +6,7 @@ package inference
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"lintel/face"
 	"lintel/inference/litert"
@@ -22,11 +23,15 @@ const loadedLimit = 12
 // Engine runs the networks, loading each when it is first needed. It serves
 // one goroutine at a time; see Pool.
 type Engine struct {
-	load   func(shape) (*litert.Network, error)
-	loaded []network // the most recently used is last
+	options Options
+	library *models.Library
+	load    func(shape) (*litert.Network, error)
+	loaded  []network // the most recently used is last
 
 	// Tap, if set, sees each input on its way into a network.
 	Tap func(models.ID, face.Image)
+	// Timer, if set, is told how long each run of a network took.
+	Timer func(models.ID, time.Duration)
 }
 
 type shape struct {
@@ -39,10 +44,16 @@ type network struct {
 	*litert.Network
 }
 
+// Options choose among the ways of an Engine. The zero value is the default.
+type Options struct {
+	// Detector is the one that looks first.
+	Detector models.ID
+}
+
 // NewEngine returns an engine whose networks come from library. Cancelling ctx
 // stops a download.
-func NewEngine(ctx context.Context, library *models.Library) *Engine {
-	return &Engine{load: func(s shape) (*litert.Network, error) {
+func NewEngine(ctx context.Context, library *models.Library, options Options) *Engine {
+	return &Engine{options: options, library: library, load: func(s shape) (*litert.Network, error) {
 		if s.id == models.FaceBoxes {
 			return library.LoadSized(ctx, s.id, s.width, s.height)
 		}
@@ -63,6 +74,9 @@ func (e *Engine) run(s shape, fill func(input face.Image)) (*litert.Network, err
 	n, err := e.network(s)
 	if err != nil {
 		return nil, err
+	}
+	if e.Timer != nil {
+		defer func(start time.Time) { e.Timer(s.id, time.Since(start)) }(time.Now())
 	}
 	input := face.Image{Width: s.width, Height: s.height, Pix: n.Pixels()}
 	fill(input)

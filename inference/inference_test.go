@@ -19,7 +19,7 @@ import (
 func realEngine(tb testing.TB, form models.Form) *Engine {
 	library, err := models.Open(tb.Context(), models.Options{CacheDir: testkit.CacheDir(), Mirror: testkit.Shared(tb, "mirror"), Form: form})
 	require.NoError(tb, err)
-	engine := NewEngine(tb.Context(), library)
+	engine := NewEngine(tb.Context(), library, Options{})
 	tb.Cleanup(engine.Close)
 	return engine
 }
@@ -112,18 +112,13 @@ func TestSurroundingsStayInsideTheFrame(t *testing.T) {
 	require.Equal(t, [4]int{160, 0, 480, 480}, surroundings(face.Box{X: 440, Y: 0, W: 200, H: 200}, 4, frame).Pixels())
 }
 
-func TestSubject(t *testing.T) {
-	view := func(width, confidence float32) *View {
-		return &View{Detection: face.Detection{Box: face.Box{W: width, H: width}, Confidence: confidence}}
+func TestForeground(t *testing.T) {
+	view := func(x, width, confidence float32) *View {
+		return &View{Detection: face.Detection{Box: face.Box{X: x, W: width, H: width}, Confidence: confidence}}
 	}
-	main := view(100, 1)
-	for _, views := range [][]*View{{main}, {main, view(30, 1)}, {view(120, 0.6), main}} {
-		subject, err := Subject(views)
-		require.NoError(t, err)
-		require.Same(t, main, subject)
+	main, left := view(200, 100, 1), view(0, 70, 1)
+	for _, views := range [][]*View{{main}, {main, view(0, 30, 1)}, {view(0, 120, 0.6), main}} {
+		require.Equal(t, []*View{main}, foreground(views))
 	}
-	_, err := Subject([]*View{main, view(70, 1)})
-	require.ErrorContains(t, err, "2 faces")
-	_, err = Subject(nil)
-	require.ErrorIs(t, err, ErrNoFace)
+	require.Equal(t, []*View{left, main}, foreground([]*View{main, left}))
 }

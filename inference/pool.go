@@ -12,10 +12,10 @@ import (
 type Pool struct{ idle chan *Engine }
 
 // NewPool returns a pool of size engines.
-func NewPool(ctx context.Context, library *models.Library, size int) *Pool {
+func NewPool(ctx context.Context, library *models.Library, options Options, size int) *Pool {
 	p := &Pool{idle: make(chan *Engine, size)}
 	for range size {
-		p.idle <- NewEngine(ctx, library)
+		p.idle <- NewEngine(ctx, library, options)
 	}
 	return p
 }
@@ -27,12 +27,20 @@ func (p *Pool) Do(work func(*Engine) error) error {
 	return work(e)
 }
 
-// Close waits for the engines to come back, and frees them.
-func (p *Pool) Close() {
-	for range cap(p.idle) {
-		(<-p.idle).Close()
+// Each waits for all the engines, and lends each in turn to work.
+func (p *Pool) Each(work func(*Engine)) {
+	engines := make([]*Engine, cap(p.idle))
+	for i := range engines {
+		engines[i] = <-p.idle
+	}
+	for _, e := range engines {
+		work(e)
+		p.idle <- e
 	}
 }
+
+// Close waits for the engines to come back, and frees them.
+func (p *Pool) Close() { p.Each((*Engine).Close) }
 
 // Map calls work for each item on all of the pool's engines, and hands the
 // results to use in the items' order. An error from either stops the rest.

@@ -11,7 +11,7 @@ import (
 
 func TestMapKeepsTheOrderAndStopsAtAnError(t *testing.T) {
 	defer goleak.VerifyNone(t)
-	pool := NewPool(t.Context(), nil, 3)
+	pool := NewPool(t.Context(), nil, Options{}, 3)
 	defer pool.Close()
 	refused := errors.New("refused")
 	var used []int

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"lintel/agent/config"
 	"lintel/agent/event"
 	"lintel/store"
 )
@@ -31,12 +32,12 @@ type Client struct {
 
 // Connect reaches the daemon of the data folder, or else opens the folder. If
 // another command has it open, Connect waits for that to end.
-func Connect(ctx context.Context, dir, device string, log *slog.Logger) (*Client, error) {
+func Connect(ctx context.Context, c config.Config, log *slog.Logger) (*Client, error) {
 	for waited := false; ; waited = true {
-		if client, err := Dial(ctx, dir); err == nil {
+		if client, err := Dial(ctx, string(c.DataDir)); err == nil {
 			return client, nil
 		}
-		service, err := openService(dir, device, log)
+		service, err := openService(c, log)
 		if !errors.Is(err, store.ErrLocked) {
 			return &Client{Local: service}, err
 		}

@@ -9,6 +9,7 @@ import (
 	"lintel/agent/health"
 	"lintel/face"
 	"lintel/firmware/board"
+	"lintel/inference/match"
 )
 
 // None is the input of an operation that takes none.
@@ -32,7 +33,7 @@ var (
 		return s.Journal.Recent(count)
 	}}
 	GetStatus = Operation[None, Status]{"status", func(s *Service, _ None) (Status, error) {
-		status := Status{People: len(s.Gallery.People()), Board: board.Read(os.DirFS("/sys"))}
+		status := Status{People: len(s.Gallery.People()), Security: s.Gallery.Level, Board: board.Read(os.DirFS("/sys"))}
 		if s.Daemon != nil {
 			daemon := s.Daemon()
 			status.Daemon = &daemon
@@ -45,8 +46,9 @@ var routes = []route{ListPeople, Enrol, RemovePerson, Search, RecentEvents, GetS
 
 // Status is the state of an installation.
 type Status struct {
-	People int        `json:"people"`
-	Board  board.Info `json:"board"`
+	People   int         `json:"people"`
+	Security match.Level `json:"security"`
+	Board    board.Info  `json:"board"`
 	// Daemon is nil when none runs.
 	Daemon *DaemonStatus `json:"daemon"`
 }

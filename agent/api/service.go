@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 
+	"lintel/agent/config"
 	"lintel/agent/gallery"
 	"lintel/agent/journal"
 	"lintel/store"
@@ -26,8 +27,8 @@ type Service struct {
 }
 
 // openService fails with store.ErrLocked if another process has the folder.
-func openService(dir, device string, log *slog.Logger) (_ *Service, err error) {
-	s := &Service{}
+func openService(c config.Config, log *slog.Logger) (_ *Service, err error) {
+	s, dir := &Service{}, string(c.DataDir)
 	if s.people, err = store.OpenPeople(dir); err != nil {
 		return nil, err
 	}
@@ -35,12 +36,12 @@ func openService(dir, device string, log *slog.Logger) (_ *Service, err error) {
 		return nil, errors.Join(err, s.people.Close())
 	}
 	// A damaged record locks out its own person, and nobody else.
-	if s.Gallery, err = gallery.Load(s.people); errors.Is(err, store.ErrDamaged) {
+	if s.Gallery, err = gallery.Load(s.people, c.Recognition.Security); errors.Is(err, store.ErrDamaged) {
 		s.Damage, err = err, nil
 		log.Warn("part of the gallery cannot be read", "error", s.Damage)
 	}
 	if err == nil {
-		s.Journal, err = journal.New(s.events, s.people, device, log)
+		s.Journal, err = journal.New(s.events, s.people, c.Device, log)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())

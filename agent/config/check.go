@@ -69,12 +69,20 @@ func (c *Config) nameCameras() error {
 }
 
 func (r *Recognition) check() (string, error) {
-	return "min_face", checkRange("pixels", r.MinFace, 24, 1000)
+	return "min_face", checkMinFace(r.MinFace)
 }
+
+func checkMinFace(width int) error { return checkRange("pixels", width, 24, 1000) }
 
 func (c *Camera) check() (string, error) {
 	if c.URL.IsZero() {
 		return "url", errors.New("a camera needs a url")
+	}
+	if !c.Zone.Valid() {
+		return "zone", errors.New("left, top, right and bottom are shares of the picture from 0 to 1, with left before right and top before bottom")
+	}
+	if c.MinFace != 0 && checkMinFace(c.MinFace) != nil {
+		return "min_face", checkMinFace(c.MinFace)
 	}
 	return "url", c.Source().Validate()
 }

@@ -2,10 +2,14 @@
 package config
 
 import (
+	"cmp"
 	"log/slog"
 
 	"lintel/agent/mqtt"
+	"lintel/agent/watch"
 	"lintel/capture"
+	"lintel/face"
+	"lintel/inference/match"
 	"lintel/inference/models"
 	"lintel/secret"
 )
@@ -30,6 +34,9 @@ type Path string
 
 // Recognition says how faces are recognised.
 type Recognition struct {
+	Security  match.Level `yaml:"security" oneof:"relaxed standard strict"`
+	Detector  models.ID   `yaml:"detector" oneof:"faceboxes yunet"`
+	Embedder  string      `yaml:"embedder"`
 	Precision models.Form `yaml:"precision" oneof:"int8 float dynamic"`
 	MinFace   int         `yaml:"min_face"`
 }
@@ -41,6 +48,10 @@ type Camera struct {
 	User        string      `yaml:"user"`
 	Password    secret.Text `yaml:"password"`
 	Fingerprint string      `yaml:"fingerprint"`
+	// MinFace is zero to follow recognition.min_face.
+	MinFace    int       `yaml:"min_face"`
+	Zone       face.Zone `yaml:"zone"`
+	NightMatch bool      `yaml:"night_match"`
 }
 
 // MQTT is the broker that events go to. Without a URL, the embedded one runs.
@@ -61,6 +72,14 @@ type Broker struct {
 // Source is the camera as package capture takes it.
 func (c Camera) Source() capture.Source {
 	return capture.Source{URL: c.URL, User: c.User, Password: c.Password, Fingerprint: c.Fingerprint}
+}
+
+// Watching is what a watcher needs to know of a camera.
+func (c Config) Watching(camera Camera) watch.Settings {
+	return watch.Settings{
+		Device: c.Device, Camera: camera.Name,
+		MinFace: float32(cmp.Or(camera.MinFace, c.Recognition.MinFace)), Zone: camera.Zone, NightMatch: camera.NightMatch,
+	}
 }
 
 // Options are the settings as package mqtt takes them.

@@ -12,6 +12,7 @@ import (
 
 	"lintel/agent/mqtt"
 	"lintel/agent/mqtt/broker"
+	"lintel/inference/match"
 	"lintel/inference/models"
 )
 
@@ -48,7 +49,7 @@ func Default() Config {
 		DataDir:     folder("STATE_DIRECTORY", "XDG_DATA_HOME", ".local/share"),
 		CacheDir:    folder("CACHE_DIRECTORY", "XDG_CACHE_HOME", ".cache"),
 		LogLevel:    "info",
-		Recognition: Recognition{Precision: models.Int8, MinFace: 48},
+		Recognition: Recognition{Security: match.Standard, Detector: models.FaceBoxes, Embedder: string(models.MBF), Precision: models.Int8, MinFace: 48},
 		Broker:      Broker{Listen: broker.DefaultListen},
 	}
 }

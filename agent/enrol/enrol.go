@@ -13,41 +13,34 @@ import (
 	"lintel/inference"
 )
 
-// File reads a photo or a clip of one person.
-func File(ctx context.Context, engine *inference.Engine, name, path string) (gallery.Enrolment, error) {
-	var views []gallery.View
+// File reads a photo or a clip. The caller names the enrolment.
+func File(ctx context.Context, engine *inference.Engine, path string, pick int) (gallery.Enrolment, error) {
 	picture, err := photo.Read(path)
 	switch {
-	case err == nil:
-		views, err = fromPhoto(engine, picture)
 	case errors.Is(err, photo.ErrNotPhoto):
-		views, err = fromClip(ctx, engine, path)
+		return fromClip(ctx, engine, path, pick)
+	case err != nil:
+		return gallery.Enrolment{}, err
 	}
+	return Photo(engine, picture, pick)
+}
+
+// Photo takes the face from a picture. For pick, see Engine.Portrait.
+func Photo(engine *inference.Engine, picture face.Image, pick int) (gallery.Enrolment, error) {
+	view, err := engine.Portrait(picture, pick, inference.EnrolLimits())
 	if err != nil {
 		return gallery.Enrolment{}, err
 	}
-	digest := sha256.New()
+	return enrolment(picture, []*inference.View{view}), nil
+}
+
+// enrolment digests the picture, and not the crop, which may differ a little
+// with the settings or the board.
+func enrolment(source face.Image, views []*inference.View) gallery.Enrolment {
+	digest := sha256.Sum256(source.Pix)
+	e := gallery.Enrolment{Source: hex.EncodeToString(digest[:16])}
 	for _, v := range views {
-		digest.Write(v.Crop.Pix)
+		e.Views = append(e.Views, gallery.View{Sample: v.Sample, Crop: v.Crop})
 	}
-	return gallery.Enrolment{Name: name, Source: hex.EncodeToString(digest.Sum(nil)), Views: views}, nil
-}
-
-func fromPhoto(engine *inference.Engine, picture face.Image) ([]gallery.View, error) {
-	view, err := Portrait(engine, picture, inference.EnrolLimits())
-	return []gallery.View{view}, err
-}
-
-// Portrait returns the view of the one person whom a picture shows.
-func Portrait(engine *inference.Engine, picture face.Image, limits inference.Limits) (gallery.View, error) {
-	still, err := engine.Survey(picture)
-	if err != nil {
-		return gallery.View{}, err
-	}
-	view, err := inference.Subject(still.Views)
-	if err != nil {
-		return gallery.View{}, err
-	}
-	err = engine.Admit(view, limits)
-	return gallery.View{Sample: view.Sample, Crop: view.Crop}, err
+	return e
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/oklog/ulid/v2"
+
+	"lintel/face"
 )
 
 // Version is the "v" of every event.
@@ -50,6 +52,14 @@ type Sighting struct {
 	Score  float32 `json:"score"`
 	Live   float32 `json:"live"`
 	Masked bool    `json:"masked"`
+	// Template is the id of the one that a match was made with.
+	Template string `json:"template,omitempty"`
+	// Pose is absent if no landmarks were found.
+	Pose *face.Pose `json:"pose,omitempty"`
+	// Attentive is whether the person faces the camera with open eyes.
+	Attentive bool `json:"attentive"`
+	// Infrared marks a face seen without colour, whose liveness is unknown.
+	Infrared bool `json:"infrared,omitempty"`
 }
 
 // Person names someone who is enrolled.

@@ -16,5 +16,5 @@ func TestAMatchHasTheDocumentedShape(t *testing.T) {
 	require.NoError(t, err)
 	require.JSONEq(t, `{"v":1,"id":"01J","type":"match","time":"2027-01-02T08:15:03.120Z","expires":"2027-01-02T08:15:05.120Z",
 		"device":"hall","camera":"front","track":17,"frame":214,"box":[290,72,64,82],
-		"person":{"id":"p7k2","name":"Ada"},"score":0.83,"live":0.98,"masked":false}`, string(text))
+		"person":{"id":"p7k2","name":"Ada"},"score":0.83,"live":0.98,"masked":false,"attentive":false}`, string(text))
 }

@@ -8,20 +8,16 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
 	"lintel/face"
+	"lintel/inference/match"
 	"lintel/store"
 )
 
-const (
-	maxNameLength = 200
-	// maxTemplates bounds a person's templates: each is one more chance for a stranger.
-	maxTemplates = 100
-)
+const maxNameLength = 200
 
 // Person is someone who is enrolled.
 type Person struct {
@@ -33,19 +29,24 @@ type Person struct {
 // Gallery holds the store's people in memory. A change is stored first, and
 // counts from the moment that its call returns.
 type Gallery struct {
+	// Level is how strictly faces are matched.
+	Level match.Level
+
 	people *store.People
 	// changing is held across the disk's wait, mu only across the change in
-	// memory, so that a search never waits for the disk.
+	// memory, so that a search never waits for the disk. Either is enough to read.
 	changing sync.Mutex
 	mu       sync.RWMutex
+	byID     map[string]*store.Person
 	byName   map[string]*store.Person
+	index    *match.Index
 }
 
 // Load reads everyone from the store.
-func Load(people *store.People) (*Gallery, error) {
-	g := &Gallery{people: people, byName: map[string]*store.Person{}}
+func Load(people *store.People, level match.Level) (*Gallery, error) {
+	g := &Gallery{Level: level, people: people, byID: map[string]*store.Person{}, byName: map[string]*store.Person{}, index: match.NewIndex(level)}
 	return g, people.Each(func(p store.Person) error {
-		g.byName[p.Name] = &p
+		g.set(p.ID, &p)
 		return nil
 	})
 }
@@ -53,65 +54,13 @@ func Load(people *store.People) (*Gallery, error) {
 // People lists everyone, by name.
 func (g *Gallery) People() []Person {
 	g.mu.RLock()
-	list := make([]Person, 0, len(g.byName))
-	for _, p := range g.byName {
+	list := make([]Person, 0, len(g.byID))
+	for _, p := range g.byID {
 		list = append(list, summary(p))
 	}
 	g.mu.RUnlock()
 	slices.SortFunc(list, func(a, b Person) int { return cmp.Compare(a.Name, b.Name) })
 	return list
-}
-
-// Enrolment is the views of one person that one file gave.
-type Enrolment struct {
-	Name string
-	// Source is a digest of the file, so that enrolling it again adds nothing.
-	Source string
-	Views  []View
-}
-
-// View is a sample with the aligned crop that it was made from.
-type View struct {
-	face.Sample
-	Crop face.Image
-}
-
-// Enrolled is the outcome of an enrolment.
-type Enrolled struct {
-	Person Person
-	Added  int
-}
-
-// Enrol adds views to the person of that name, who is created if need be.
-func (g *Gallery) Enrol(e Enrolment) (Enrolled, error) {
-	name, err := CleanName(e.Name)
-	if err != nil {
-		return Enrolled{}, err
-	}
-	g.changing.Lock()
-	defer g.changing.Unlock()
-
-	additions := make([]store.Enrolment, len(e.Views))
-	for i, v := range e.Views {
-		template := store.Template{Model: v.Model, Embedding: v.Embedding, Traits: v.Traits, Source: e.Source, Added: time.Now()}
-		additions[i] = store.Enrolment{Template: template, Crop: v.Crop}
-	}
-	var stored store.Person
-	switch p := g.byName[name]; {
-	case p == nil:
-		stored, err = g.people.Create(name, additions...)
-	case slices.ContainsFunc(p.Templates, func(t store.Template) bool { return t.Source == e.Source }):
-		return Enrolled{Person: summary(p)}, nil
-	case len(p.Templates)+len(additions) > maxTemplates:
-		err = fmt.Errorf("%q has %d templates, and %d is the limit; a few good photos are enough", name, len(p.Templates), maxTemplates)
-	default:
-		stored, err = g.people.Add(p.ID, additions...)
-	}
-	if err != nil {
-		return Enrolled{}, err
-	}
-	g.set(name, &stored)
-	return Enrolled{Person: summary(&stored), Added: len(additions)}, nil
 }
 
 // Remove erases the person of that name.
@@ -127,24 +76,32 @@ func (g *Gallery) Remove(name string) (Person, error) {
 		return Person{}, fmt.Errorf("nobody is enrolled as %q; `lintel people list` shows who is", name)
 	}
 	// The face stops matching at once, and comes back only if its key outlived a failure.
-	g.set(name, nil)
+	g.set(p.ID, nil)
 	if err := g.people.Remove(p.ID); err != nil {
 		if _, kept := g.people.Name(p.ID); kept {
-			g.set(name, p)
+			g.set(p.ID, p)
 		}
 		return Person{}, fmt.Errorf("removing %q: %w", name, err)
 	}
 	return summary(p), nil
 }
 
-func (g *Gallery) set(name string, p *store.Person) {
+// set makes p the record in memory of that id. nil removes it.
+func (g *Gallery) set(id string, p *store.Person) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if p == nil {
-		delete(g.byName, name)
-	} else {
-		g.byName[name] = p
+	if old := g.byID[id]; old != nil {
+		delete(g.byID, id)
+		delete(g.byName, old.Name)
 	}
+	var templates []match.Template
+	if p != nil {
+		g.byID[id], g.byName[p.Name] = p, p
+		for _, t := range p.Templates {
+			templates = append(templates, match.Template{ID: t.ID, Sample: face.Sample{Model: t.Model, Embedding: t.Embedding, Traits: t.Traits}})
+		}
+	}
+	g.index.Set(id, templates)
 }
 
 // CleanName gives the one spelling of a name that keyboards and file systems

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lintel/face"
+	"lintel/inference/match"
 	"lintel/store"
 )
 
@@ -23,7 +24,7 @@ func open(t *testing.T, dir string) (*Gallery, *store.People) {
 	people, err := store.OpenPeople(dir)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = people.Close() })
-	g, err := Load(people)
+	g, err := Load(people, match.Standard)
 	require.NoError(t, err)
 	return g, people
 }
@@ -75,7 +76,7 @@ func TestChangesOutliveTheProcess(t *testing.T) {
 	g, _ = open(t, dir)
 	require.Equal(t, []Person{kept.Person}, g.People())
 	require.Equal(t, "kept", named(g, sample(1, 0, 0)))
-	require.Zero(t, enrol(t, g, "kept", sample(1, 0, 0)).Added)
+	require.Empty(t, enrol(t, g, "kept", sample(1, 0, 0)).Added)
 }
 
 func TestLimits(t *testing.T) {

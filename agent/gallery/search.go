@@ -1,49 +1,32 @@
 package gallery
 
-import "lintel/face"
+import (
+	"lintel/face"
+	"lintel/inference/match"
+)
 
 // Result is the enrolled person nearest to a face. Nearest is not the same as
 // right: only Accepted says that.
 type Result struct {
+	match.Result
 	// Person has no ID if nobody could be compared.
 	Person Person
-	// Score is the cosine against that person's nearest template, and
-	// Threshold what it has to reach.
-	Score, Threshold float32
-	// RunnerUp is the best score of anybody else.
-	RunnerUp float32
 }
 
-const (
-	// Threshold is the cosine that a face must reach.
-	Threshold = 0.55
-	// margin is the lead that it must have over the runner-up.
-	margin = 0.08
-)
-
-// Accepted reports whether the face is this person's, beyond doubt.
-func (r Result) Accepted() bool { return r.Within(0) && r.Score-r.RunnerUp >= margin }
-
-// Within reports whether the score is at most slack below the threshold.
-func (r Result) Within(slack float32) bool { return r.Person.ID != "" && r.Score >= r.Threshold-slack }
-
-// Search compares a face with every template of the same model.
+// Search finds the person nearest to a face.
 func (g *Gallery) Search(probe face.Sample) Result {
+	if ranked := g.Rank(probe, 1); len(ranked) > 0 {
+		return ranked[0]
+	}
+	return Result{}
+}
+
+// Rank returns up to count people, the nearest first.
+func (g *Gallery) Rank(probe face.Sample, count int) (ranked []Result) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
-	best := Result{Threshold: Threshold}
-	for _, p := range g.byName {
-		var score float32
-		for _, t := range p.Templates {
-			if t.Model == probe.Model {
-				score = max(score, t.Embedding.Cosine(probe.Embedding))
-			}
-		}
-		if score > best.Score {
-			best.Person, best.Score, best.RunnerUp = summary(p), score, best.Score
-		} else {
-			best.RunnerUp = max(best.RunnerUp, score)
-		}
+	for _, r := range g.index.Rank(probe, count) {
+		ranked = append(ranked, Result{r, summary(g.byID[r.Owner])})
 	}
-	return best
+	return ranked
 }

@@ -76,7 +76,7 @@ func (t *Track) changedOwner(l look) bool {
 		t.doubts++
 	}
 	isAnotherPerson := t.doubts > 0 && l.nearest.Accepted()
-	return isAnotherPerson || t.doubts >= maxDoubts || t.likeness != nil && t.likeness.Cosine(l.Embedding) < sameOwner
+	return isAnotherPerson || t.doubts >= maxDoubts || t.likeness != nil && l.Score(t.likeness) < sameOwner
 }
 
 func (l look) supports(person string) bool {
@@ -121,7 +121,7 @@ func (tr *Tracker) decide(t *Track) (Verdict, error) {
 		return v, nil
 	case alive == live && supported && result.Accepted() && result.Person.ID == candidate:
 		t.named, t.nextLook = candidate, t.seen.Add(answeredWait)
-		v.Type, v.Reason, v.Person = event.Match, "", result.Person
+		v.Type, v.Reason, v.Person, v.Template = event.Match, "", result.Person, result.Template
 		return v, nil
 	case isStranger(result):
 		v.Type, v.Reason = event.Unknown, ""

@@ -47,6 +47,7 @@ type Verdict struct {
 	Box   face.Box
 	// Person is set in a match alone.
 	Person      gallery.Person
+	Template    string
 	Score, Live float32
 	Reason      face.Reason
 }
@@ -78,6 +79,9 @@ func (t *Track) Refuse(reason face.Reason) {
 		t.parting.Reason = reason
 	}
 }
+
+// Standing is what is believed of the face now.
+func (t *Track) Standing() Verdict { return t.verdict(t.told) }
 
 func (t *Track) verdict(kind event.Type) Verdict {
 	return Verdict{Type: kind, Track: t.id, Frame: t.frame, Box: t.Box}

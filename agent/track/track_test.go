@@ -12,6 +12,7 @@ import (
 	"lintel/agent/event"
 	"lintel/agent/gallery"
 	"lintel/face"
+	"lintel/inference/match"
 )
 
 const tick = 66 * time.Millisecond
@@ -30,10 +31,11 @@ func likeAnn(score float64) face.Embedding {
 
 func search(probe face.Sample) (gallery.Result, error) {
 	a, b := probe.Embedding.Cosine(ann), probe.Embedding.Cosine(bob)
-	if a >= b {
-		return gallery.Result{Person: gallery.Person{ID: "ann"}, Score: a, RunnerUp: b, Threshold: 0.55}, nil
+	owner := "ann"
+	if b > a {
+		owner, a, b = "bob", b, a
 	}
-	return gallery.Result{Person: gallery.Person{ID: "bob"}, Score: b, RunnerUp: a, Threshold: 0.55}, nil
+	return gallery.Result{Person: gallery.Person{ID: owner}, Result: match.Result{Owner: owner, Score: a, Threshold: 0.55, Lead: a - b}}, nil
 }
 
 // actor is a face in a frame.

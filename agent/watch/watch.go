@@ -16,14 +16,24 @@ import (
 // evidence, and three that are this far apart span what a match needs.
 const examineEvery = 60 * time.Millisecond
 
-// Options say which camera is watched, and how.
-type Options struct {
+// Settings say which camera is watched, and how.
+type Settings struct {
 	Device, Camera string
 	// MinFace is the narrowest face that may be named, in pixels.
 	MinFace float32
-	Search  track.Search
+	Zone    face.Zone
+	// NightMatch allows a match on infrared frames, whose liveness cannot be judged.
+	NightMatch bool
+}
+
+// Options join a watcher to the rest.
+type Options struct {
+	Settings
+	Search track.Search
 	// Tracks numbers the tracks. Cameras that share it never use the same number.
 	Tracks *atomic.Int64
+	// Show, if set, is given each frame that was examined. It must not block.
+	Show func(Scene)
 }
 
 // Watcher follows the faces in front of one camera.
@@ -77,6 +87,9 @@ func (w *Watcher) examine(engine *inference.Engine, frame face.Frame) ([]track.V
 		}
 		verdicts = append(verdicts, more...)
 	}
+	if w.Show != nil {
+		w.Show(newScene(frame, seen))
+	}
 	return verdicts, nil
 }
 
@@ -102,6 +115,7 @@ func (w *Watcher) events(now time.Time, verdicts []track.Verdict) (events []even
 		e.Camera, e.Reason = w.Camera, string(v.Reason)
 		e.Sighting = &event.Sighting{Track: v.Track, Frame: v.Frame, Box: v.Box.Pixels(), Score: face.Rounded(v.Score), Live: face.Rounded(v.Live)}
 		if v.Type == event.Match {
+			e.Template = v.Template
 			e.Person = &event.Person{ID: v.Person.ID, Name: v.Person.Name}
 		}
 		events = append(events, e)

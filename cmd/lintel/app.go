@@ -85,13 +85,13 @@ func (a *app) engines(ctx context.Context, jobs int) (*inference.Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	pool := inference.NewPool(ctx, library, size)
+	pool := inference.NewPool(ctx, library, inference.Options{Detector: a.config.Recognition.Detector}, size)
 	a.onExit(pool.Close)
 	return pool, nil
 }
 
 func (a *app) connect(ctx context.Context) (*api.Client, error) {
-	return api.Connect(ctx, string(a.config.DataDir), a.config.Device, a.log)
+	return api.Connect(ctx, a.config, a.log)
 }
 
 // hold reaches the data folder for the rest of the command.

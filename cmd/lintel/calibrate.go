@@ -31,7 +31,7 @@ func (a *app) calibrate(ctx context.Context, files []string) error {
 	if err != nil {
 		return err
 	}
-	engine := inference.NewEngine(ctx, library)
+	engine := inference.NewEngine(ctx, library, inference.Options{})
 	defer engine.Close()
 	inputs := map[models.ID][]face.Image{}
 	engine.Tap = func(id models.ID, input face.Image) {

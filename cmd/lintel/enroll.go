@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"math"
 
 	"github.com/spf13/cobra"
@@ -15,6 +17,7 @@ import (
 
 func (a *app) enrollCommand() *cobra.Command {
 	var dir string
+	var options enrolOptions
 	c := &cobra.Command{
 		Use:     "enroll {NAME FILE... | --dir DIR}",
 		Aliases: []string{"enrol"},
@@ -35,10 +38,12 @@ gets a result, and a running daemon knows the face at once.`,
 			if err != nil {
 				return err
 			}
-			return a.enroll(ctx, items)
+			return a.enroll(ctx, items, options)
 		}),
 	}
 	c.Flags().StringVar(&dir, "dir", "", "enrol everyone in this `folder`, which holds a folder for each person")
+	c.Flags().UintVar(&options.face, "face", 0, "take this face of several, counting from 1 at the left")
+	c.Flags().BoolVar(&options.force, "force", false, "enrol a face that seems to be someone else's")
 	_ = c.MarkFlagDirname("dir")
 	return c
 }
@@ -56,13 +61,19 @@ func enrolItems(dir string, args []string) (items []enrol.Item, err error) {
 	return items, nil
 }
 
-type enrolResult struct {
-	File   string       `json:"file"`
-	Person event.Person `json:"person"`
-	Added  int          `json:"added"`
+type enrolOptions struct {
+	face  uint
+	force bool
 }
 
-func (a *app) enroll(ctx context.Context, items []enrol.Item) error {
+type enrolResult struct {
+	File    string       `json:"file"`
+	Person  event.Person `json:"person"`
+	Added   int          `json:"added"`
+	Warning string       `json:"warning,omitempty"`
+}
+
+func (a *app) enroll(ctx context.Context, items []enrol.Item, options enrolOptions) error {
 	engines, err := a.engines(ctx, len(items))
 	if err != nil {
 		return err
@@ -73,7 +84,12 @@ func (a *app) enroll(ctx context.Context, items []enrol.Item) error {
 	}
 	return eachFile(ctx, a, engines, items, func(item enrol.Item) string { return item.Path },
 		func(engine *inference.Engine, item enrol.Item) (gallery.Enrolment, error) {
-			return enrol.File(ctx, engine, item.Name, item.Path)
+			e, err := enrol.File(ctx, engine, item.Path, int(options.face))
+			if errors.As(err, new(inference.SeveralFaces)) {
+				err = fmt.Errorf("%w (--face 1 chooses the first)", err)
+			}
+			e.Name, e.Force = item.Name, options.force
+			return e, err
 		},
 		func(file string, enrolment gallery.Enrolment) error {
 			enrolled, err := api.Enrol.Call(ctx, client, enrolment)
@@ -81,11 +97,14 @@ func (a *app) enroll(ctx context.Context, items []enrol.Item) error {
 				return err
 			}
 			outcome := "enrolled"
-			if enrolled.Added == 0 {
+			if len(enrolled.Added) == 0 {
 				outcome = "already enrolled"
 			}
 			person := event.Person{ID: enrolled.Person.ID, Name: enrolled.Person.Name}
-			a.out.result(enrolResult{file, person, enrolled.Added}, "%s: %s as %s", plain(file), outcome, plain(person.Name))
+			a.out.result(enrolResult{file, person, len(enrolled.Added), enrolled.Warning}, "%s: %s as %s", plain(file), outcome, plain(person.Name))
+			if enrolled.Warning != "" {
+				a.out.note("%s: warning: %s", plain(file), enrolled.Warning)
+			}
 			return nil
 		})
 }

@@ -79,7 +79,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("People", a.enrollCommand(), a.peopleCommand())
 	group("The door", a.serveCommand(), a.eventsCommand(), a.statusCommand(), a.brokerCommand())
 	group("Trying it out", a.identifyCommand(), a.verifyCommand(), a.replayCommand(), a.evalCommand())
-	group("Models", a.setupCommand(), a.calibrateCommand())
+	group("Models", a.setupCommand(), a.modelCommand(), a.calibrateCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }

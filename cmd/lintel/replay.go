@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lintel/agent/config"
 	"lintel/agent/event"
 	"lintel/agent/watch"
 	"lintel/capture"
@@ -43,7 +44,7 @@ func (a *app) replay(ctx context.Context, file string) error {
 	defer clip.Close()
 
 	watcher := watch.New(watch.Options{
-		Device: a.config.Device, Camera: "replay", MinFace: float32(a.config.Recognition.MinFace), Search: search, Tracks: new(atomic.Int64),
+		Settings: a.config.Watching(config.Camera{Name: "replay"}), Search: search, Tracks: new(atomic.Int64),
 	})
 	show := func(events []event.Event) {
 		for _, e := range events {

@@ -5,11 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"lintel/agent/enrol"
-	"lintel/agent/gallery"
 	"lintel/capture/photo"
 	"lintel/face"
 	"lintel/inference"
+	"lintel/inference/match"
 )
 
 type verifyResult struct {
@@ -33,25 +32,25 @@ func (a *app) verify(ctx context.Context, files []string) error {
 	}
 	var samples []face.Sample
 	err = eachFile(ctx, a, engines, files, func(file string) string { return file },
-		func(engine *inference.Engine, file string) (gallery.View, error) {
+		func(engine *inference.Engine, file string) (*inference.View, error) {
 			picture, err := photo.Read(file)
 			if err != nil {
-				return gallery.View{}, err
+				return nil, err
 			}
-			return enrol.Portrait(engine, picture, inference.MatchLimits(float32(a.config.Recognition.MinFace)))
+			return engine.Portrait(picture, 0, inference.MatchLimits(float32(a.config.Recognition.MinFace)))
 		},
-		func(_ string, view gallery.View) error {
+		func(_ string, view *inference.View) error {
 			samples = append(samples, view.Sample)
 			return nil
 		})
 	if err != nil {
 		return err
 	}
-	score := samples[0].Embedding.Cosine(samples[1].Embedding)
-	result, answer := verifyResult{score >= gallery.Threshold, face.Rounded(score)}, "not the same person"
+	r := match.Verify(a.config.Recognition.Security, samples[0], samples[1])
+	result, answer := verifyResult{r.Accepted(), face.Rounded(r.Score)}, "not the same person"
 	if result.Same {
 		answer = "the same person"
 	}
-	a.out.result(result, "%s (score %.2f)", answer, score)
+	a.out.result(result, "%s (score %.2f)", answer, r.Score)
 	return nil
 }

@@ -1,0 +1,106 @@
+// Package match says whether a face is one of a set, with a threshold that
+// follows the circumstances of each comparison.
+package match
+
+import (
+	"slices"
+
+	"lintel/face"
+)
+
+// margin is the lead that a match must have over the runner-up.
+const margin = 0.08
+
+// Template is a stored sample.
+type Template struct {
+	ID string
+	face.Sample
+}
+
+// Result is the owner whose template is nearest to a face. Nearest is not the
+// same as right: only Accepted says that.
+type Result struct {
+	// Owner is empty if nobody could be compared.
+	Owner, Template string
+	// Score is against that template, and Threshold what it has to reach.
+	Score, Threshold float32
+	// Lead is how much further past their threshold the owner is than anybody else.
+	Lead float32
+}
+
+// Accepted reports whether the face is the owner's, beyond doubt.
+func (r Result) Accepted() bool { return r.Within(0) && r.Lead >= margin }
+
+// Within reports whether the score is at most slack below the threshold.
+func (r Result) Within(slack float32) bool { return r.Owner != "" && r.Excess() >= -slack }
+
+// Excess is how far the score is past the threshold.
+func (r Result) Excess() float32 { return r.Score - r.Threshold }
+
+// Index holds templates by their owner. Searches may run at once, but not
+// beside a change.
+type Index struct {
+	level  Level
+	owners map[string][]Template
+}
+
+// NewIndex returns an empty index.
+func NewIndex(level Level) *Index { return &Index{level, map[string][]Template{}} }
+
+// Set replaces an owner's templates. With none, the owner is removed.
+func (x *Index) Set(owner string, templates []Template) {
+	if x.owners[owner] = templates; len(templates) == 0 {
+		delete(x.owners, owner)
+	}
+}
+
+// Search compares a face with every template of the same model.
+func (x *Index) Search(probe face.Sample) Result {
+	if ranked := x.Rank(probe, 1); len(ranked) > 0 {
+		return ranked[0]
+	}
+	return Result{}
+}
+
+// Rank returns up to count owners, the nearest first.
+func (x *Index) Rank(probe face.Sample, count int) []Result {
+	ranked := make([]Result, 0, count+2)
+	for owner := range x.owners {
+		r := x.Compare(owner, probe)
+		at := len(ranked)
+		for at > 0 && r.Excess() > ranked[at-1].Excess() {
+			at--
+		}
+		if r.Owner != "" && at <= count {
+			ranked = slices.Insert(ranked, at, r)[:min(count+1, len(ranked)+1)]
+		}
+	}
+	if len(ranked) > 1 {
+		ranked[0].Lead = ranked[0].Excess() - ranked[1].Excess()
+		for i := 1; i < len(ranked); i++ {
+			ranked[i].Lead = ranked[i].Excess() - ranked[0].Excess()
+		}
+	}
+	return ranked[:min(count, len(ranked))]
+}
+
+// Compare is the result for one owner, as though nobody else were near.
+func (x *Index) Compare(owner string, probe face.Sample) (best Result) {
+	for _, t := range x.owners[owner] {
+		if t.Model != probe.Model {
+			continue
+		}
+		r := Result{owner, t.ID, probe.Score(t.Embedding), x.level.Threshold(t.Traits, probe.Traits, len(x.owners)), 1}
+		if best.Owner == "" || r.Excess() > best.Excess() {
+			best = r
+		}
+	}
+	return best
+}
+
+// Verify compares two faces with each other.
+func Verify(level Level, a, b face.Sample) Result {
+	x := NewIndex(level)
+	x.Set("a", []Template{{Sample: a}})
+	return x.Search(b)
+}
