@@ -1,0 +1,771 @@
+openapi: 3.0.3
+info:
+  title: Lintel
+  version: "1"
+  description: |
+    Everything that the console does. `x-role` is the least role that may make a call: a viewer reads, an operator also
+    enrols and edits people, and an admin also changes cameras, settings, accounts and tokens. `anyone` needs no sign-in.
+
+    A browser holds a cookie from `POST /api/v1/session`; calls that change something are refused if they come from another
+    origin. A program sends a token. Every failure is an `Error`, whose message is fit to show. JSON bodies take no unknown keys.
+security: [{token: []}, {key: []}, {cookie: []}]
+paths:
+  /healthz:
+    get:
+      summary: Whether all is well, and nothing more
+      x-role: anyone
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        "503": {$ref: "#/components/responses/Text"}
+  /metrics:
+    get:
+      summary: Prometheus metrics, which hold no person's name
+      x-role: viewer
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/openapi.yaml:
+    get:
+      summary: This file
+      x-role: viewer
+      responses:
+        "200": {description: The contract., content: {application/yaml: {}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/v1/welcome:
+    post:
+      summary: Use the one-time link /#/welcome/CODE
+      description: Creates an admin of that name, or gives the one who exists a new password, and signs in. A refused name or password does not use the code up.
+      x-role: anyone
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [code, name, password]
+              properties: {code: {type: string}, name: {type: string}, password: {$ref: "#/components/schemas/Password"}}
+      responses:
+        "200": {$ref: "#/components/responses/Caller"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/session:
+    get:
+      summary: Who am I
+      x-role: viewer
+      responses:
+        "200": {$ref: "#/components/responses/Caller"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Sign in
+      x-role: anyone
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [name, password], properties: {name: {type: string}, password: {type: string}}}
+      responses:
+        "200": {$ref: "#/components/responses/Caller"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Sign out, which also ends this sign-in's streams
+      x-role: viewer
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/session/password:
+    put:
+      summary: Change my password, and end my other sign-ins
+      x-role: viewer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [current, password], properties: {current: {type: string}, password: {$ref: "#/components/schemas/Password"}}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/v1/accounts:
+    get:
+      summary: List the accounts
+      x-role: admin
+      responses:
+        "200":
+          description: By name.
+          content:
+            application/json:
+              schema: {type: object, required: [accounts], properties: {accounts: {type: array, items: {$ref: "#/components/schemas/Holder"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Add an account
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, role, password]
+              properties: {name: {type: string}, role: {$ref: "#/components/schemas/Role"}, password: {$ref: "#/components/schemas/Password"}}
+      responses:
+        "201": {description: The account., content: {application/json: {schema: {$ref: "#/components/schemas/Holder"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/accounts/{account}:
+    parameters: [{name: account, in: path, required: true, description: Its id., schema: {type: string}}]
+    patch:
+      summary: Change an account's role or password, and end its sign-ins
+      description: The last admin stays one.
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, properties: {role: {$ref: "#/components/schemas/Role"}, password: {$ref: "#/components/schemas/Password"}}}
+      responses:
+        "200": {description: The account., content: {application/json: {schema: {$ref: "#/components/schemas/Holder"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Remove an account, unless it is the last admin
+      x-role: admin
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/tokens:
+    get:
+      summary: List the tokens
+      x-role: admin
+      responses:
+        "200":
+          description: By name.
+          content:
+            application/json:
+              schema: {type: object, required: [tokens], properties: {tokens: {type: array, items: {$ref: "#/components/schemas/Holder"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Make a token, which is shown this once
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [name, role], properties: {name: {type: string}, role: {$ref: "#/components/schemas/Role"}}}
+      responses:
+        "201":
+          description: The token.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, name, role, created, token]
+                properties:
+                  id: {type: string}
+                  name: {type: string}
+                  role: {$ref: "#/components/schemas/Role"}
+                  created: {type: string, format: date-time}
+                  token: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/tokens/{token}:
+    parameters: [{name: token, in: path, required: true, description: Its id., schema: {type: string}}]
+    delete:
+      summary: Revoke a token, and end its streams
+      x-role: admin
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/v1/people:
+    get:
+      summary: Search the people, in order of name
+      x-role: viewer
+      parameters:
+        - {name: q, in: query, description: "Part of a name. Case and accents do not count.", schema: {type: string}}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0}}
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [people, total]
+                properties:
+                  people: {type: array, items: {$ref: "#/components/schemas/Person"}}
+                  total: {type: integer, description: How many fit the search.}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Enrol photos under a name, new or known
+      description: A request holds at most 25 MB and 32 files. Each file gets its own result. To choose a face or to force, send that file again.
+      x-role: operator
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              required: [name, file]
+              properties:
+                name: {type: string}
+                file: {type: array, items: {type: string, format: binary}}
+                face: {type: integer, description: "Which of several faces, counting from 1."}
+                force: {type: boolean, description: Enrol in spite of a doubt.}
+      responses:
+        "200":
+          description: In the order of the files.
+          content:
+            application/json:
+              schema: {type: object, required: [results], properties: {results: {type: array, items: {$ref: "#/components/schemas/Enrolled"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/people/{person}:
+    parameters: [{$ref: "#/components/parameters/Person"}]
+    get:
+      summary: One person, with their templates
+      x-role: viewer
+      responses:
+        "200":
+          description: The person.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, name, created, templates]
+                properties:
+                  id: {type: string}
+                  name: {type: string}
+                  created: {type: string, format: date-time}
+                  templates: {type: array, items: {$ref: "#/components/schemas/Template"}}
+        default: {$ref: "#/components/responses/Error"}
+    patch:
+      summary: Rename a person, to a name that nobody has
+      x-role: operator
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [name], properties: {name: {type: string}}}}}
+      responses:
+        "200": {description: The person., content: {application/json: {schema: {$ref: "#/components/schemas/Person"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Erase a person, their crops included
+      x-role: operator
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/people/{person}/crop:
+    parameters: [{$ref: "#/components/parameters/Person"}]
+    get:
+      summary: The crop of a person's best template
+      x-role: viewer
+      responses:
+        "200": {$ref: "#/components/responses/JPEG"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/people/{person}/templates/{template}:
+    parameters: [{$ref: "#/components/parameters/Person"}, {$ref: "#/components/parameters/Template"}]
+    delete:
+      summary: Remove a template
+      description: A person who is left with none stays listed, and is not recognised.
+      x-role: operator
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/people/{person}/templates/{template}/crop:
+    parameters: [{$ref: "#/components/parameters/Person"}, {$ref: "#/components/parameters/Template"}]
+    get:
+      summary: The picture that a template was made from
+      x-role: viewer
+      responses:
+        "200": {$ref: "#/components/responses/JPEG"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/v1/identify:
+    post:
+      summary: Name the faces in a photo. It causes no event.
+      x-role: viewer
+      requestBody:
+        required: true
+        content: {multipart/form-data: {schema: {type: object, required: [file], properties: {file: {type: string, format: binary}}}}}
+      responses:
+        "200":
+          description: The largest face first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [faces]
+                properties:
+                  faces:
+                    type: array
+                    items:
+                      type: object
+                      required: [box, person, score, live, masked, reason]
+                      properties:
+                        box: {$ref: "#/components/schemas/Box"}
+                        person: {type: object, nullable: true, required: [id, name], properties: {id: {type: string}, name: {type: string}}}
+                        score: {type: number}
+                        live: {type: number}
+                        masked: {type: boolean}
+                        reason: {type: string, description: Why there is no person.}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/verify:
+    post:
+      summary: Say whether two photos show the same person
+      x-role: viewer
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema: {type: object, required: [file], properties: {file: {type: array, minItems: 2, maxItems: 2, items: {type: string, format: binary}}}}
+      responses:
+        "200":
+          description: The answer.
+          content: {application/json: {schema: {type: object, required: [same, score], properties: {same: {type: boolean}, score: {type: number}}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/v1/events:
+    get:
+      summary: Past events, the newest first
+      x-role: viewer
+      parameters:
+        - $ref: "#/components/parameters/OfPerson"
+        - $ref: "#/components/parameters/OfCamera"
+        - $ref: "#/components/parameters/OfType"
+        - $ref: "#/components/parameters/Since"
+        - $ref: "#/components/parameters/Until"
+        - $ref: "#/components/parameters/Before"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [events]
+                properties:
+                  events: {type: array, items: {$ref: "#/components/schemas/Event"}}
+                  next: {$ref: "#/components/schemas/Next"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/events/stream:
+    get:
+      summary: Events from now on, as server-sent messages whose data is an Event
+      x-role: viewer
+      parameters:
+        - $ref: "#/components/parameters/OfPerson"
+        - $ref: "#/components/parameters/OfCamera"
+        - $ref: "#/components/parameters/OfType"
+      responses:
+        "200": {description: The stream., content: {text/event-stream: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/events/export:
+    get:
+      summary: All the events that fit, as a CSV download
+      description: A cell that a spreadsheet would take for a formula begins with an apostrophe.
+      x-role: viewer
+      parameters:
+        - $ref: "#/components/parameters/OfPerson"
+        - $ref: "#/components/parameters/OfCamera"
+        - $ref: "#/components/parameters/OfType"
+        - $ref: "#/components/parameters/Since"
+        - $ref: "#/components/parameters/Until"
+      responses:
+        "200": {description: The table., content: {text/csv: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/events/{event}/crop:
+    parameters: [{name: event, in: path, required: true, description: Its id., schema: {type: string}}]
+    get:
+      summary: The face of an event whose `crop` is true
+      x-role: viewer
+      responses:
+        "200": {$ref: "#/components/responses/JPEG"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/changes:
+    get:
+      summary: Who changed what, the newest first
+      x-role: admin
+      parameters: [{$ref: "#/components/parameters/Before"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [changes]
+                properties:
+                  changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+                  next: {$ref: "#/components/schemas/Next"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /api/v1/cameras:
+    get:
+      summary: List the cameras
+      x-role: viewer
+      responses:
+        "200":
+          description: Those of the file or flags first.
+          content:
+            application/json:
+              schema: {type: object, required: [cameras], properties: {cameras: {type: array, items: {$ref: "#/components/schemas/Camera"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Add a network camera, which starts at once
+      description: It needs `name` and `url`.
+      x-role: admin
+      requestBody: {$ref: "#/components/requestBodies/CameraEdit"}
+      responses:
+        "201": {$ref: "#/components/responses/Camera"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/camera-test:
+    post:
+      summary: Try a network camera without saving it
+      description: With the `name` of a camera that exists, the other keys are tried as changes to it. The test takes up to 20 s.
+      x-role: admin
+      requestBody: {$ref: "#/components/requestBodies/CameraEdit"}
+      responses:
+        "200":
+          description: What was found, good or bad.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [ok, message]
+                properties:
+                  ok: {type: boolean, description: Whether pictures came.}
+                  step: {type: string, description: The step that failed.}
+                  message: {type: string, description: What was found and what to do.}
+                  width: {type: integer}
+                  height: {type: integer}
+                  codec: {type: string}
+                  faces: {type: string, enum: [none, too_small, large_enough], description: "With `none`, somebody should stand where visitors will."}
+                  face_width: {type: integer, description: The widest face seen.}
+                  min_face: {type: integer, description: The width that is needed.}
+                  picture: {type: string, format: byte, description: A JPEG of the stream.}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/cameras/{camera}:
+    parameters: [{$ref: "#/components/parameters/Camera"}]
+    patch:
+      summary: Change the keys that are given
+      description: The name cannot change. A new `url` or `fingerprint` drops the stored password, so give that again.
+      x-role: admin
+      requestBody: {$ref: "#/components/requestBodies/CameraEdit"}
+      responses:
+        "200": {$ref: "#/components/responses/Camera"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Remove a camera whose url is not locked
+      x-role: admin
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/cameras/{camera}/enrol:
+    parameters: [{$ref: "#/components/parameters/Camera"}]
+    post:
+      summary: Enrol whoever stands before a camera
+      description: |
+        The answer is one line of JSON, a Guidance, about five times a second. The last line has `result`, after 30 s at most.
+        Closing the request before that enrols nobody.
+      x-role: operator
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [name], properties: {name: {type: string}, force: {type: boolean}}}}}
+      responses:
+        "200": {description: The lines., content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Guidance"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/cameras/{camera}/whep:
+    parameters: [{$ref: "#/components/parameters/Camera"}]
+    post:
+      summary: Start a WebRTC preview, by WHEP
+      x-role: viewer
+      requestBody: {required: true, content: {application/sdp: {}}}
+      responses:
+        "201": {description: "The answer. Location names the session.", content: {application/sdp: {}}}
+        default: {$ref: "#/components/responses/Preview"}
+  /api/v1/cameras/{camera}/whep/{session}:
+    parameters: [{$ref: "#/components/parameters/Camera"}, {name: session, in: path, required: true, schema: {type: string}}]
+    patch:
+      summary: Send a preview more ICE candidates
+      x-role: viewer
+      requestBody: {required: true, content: {application/trickle-ice-sdpfrag: {}}}
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Preview"}
+    delete:
+      summary: End a preview
+      x-role: viewer
+      responses:
+        "200": {description: Done.}
+        default: {$ref: "#/components/responses/Preview"}
+  /api/v1/cameras/{camera}/mjpeg:
+    parameters: [{$ref: "#/components/parameters/Camera"}]
+    get:
+      summary: The preview as MJPEG
+      x-role: viewer
+      responses:
+        "200": {description: The stream., content: {multipart/x-mixed-replace: {}}}
+        default: {$ref: "#/components/responses/Preview"}
+  /api/v1/cameras/{camera}/snapshot:
+    parameters: [{$ref: "#/components/parameters/Camera"}]
+    get:
+      summary: The newest frame
+      x-role: viewer
+      responses:
+        "200": {$ref: "#/components/responses/JPEG"}
+        default: {$ref: "#/components/responses/Preview"}
+  /api/v1/cameras/{camera}/scenes:
+    parameters: [{$ref: "#/components/parameters/Camera"}]
+    get:
+      summary: The boxes and names to draw over the preview, as server-sent messages
+      x-role: viewer
+      responses:
+        "200": {description: The stream., content: {text/event-stream: {}}}
+        default: {$ref: "#/components/responses/Preview"}
+
+  /api/v1/settings:
+    get:
+      summary: The settings that the console edits
+      x-role: viewer
+      responses:
+        "200": {$ref: "#/components/responses/Settings"}
+        default: {$ref: "#/components/responses/Error"}
+    patch:
+      summary: Change the settings that are given
+      x-role: admin
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, properties: {stranger_crops: {type: boolean}}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Settings"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/system:
+    get:
+      summary: Health, speed and versions
+      x-role: viewer
+      responses:
+        "200": {description: The state., content: {application/json: {schema: {$ref: "#/components/schemas/System"}}}}
+        default: {$ref: "#/components/responses/Error"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+    key: {type: apiKey, in: header, name: x-api-key}
+    cookie: {type: apiKey, in: cookie, name: lintel, description: "Its name ends with the port, so that two on one host do not clash."}
+  parameters:
+    Person: {name: person, in: path, required: true, description: Their id., schema: {type: string}}
+    Template: {name: template, in: path, required: true, description: Its id., schema: {type: string}}
+    Camera: {name: camera, in: path, required: true, description: Its name., schema: {type: string}}
+    Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
+    Before: {name: before, in: query, description: The `next` of the page before., schema: {type: integer}}
+    OfPerson: {name: person, in: query, description: Their id., schema: {type: string}}
+    OfCamera: {name: camera, in: query, schema: {type: string}}
+    OfType: {name: type, in: query, description: Repeat it for several., schema: {type: array, items: {$ref: "#/components/schemas/EventType"}}}
+    Since: {name: since, in: query, schema: {type: string, format: date-time}}
+    Until: {name: until, in: query, schema: {type: string, format: date-time}}
+  requestBodies:
+    CameraEdit:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              name: {type: string}
+              url: {type: string, description: "rtsp://, rtsps://, http:// or https://"}
+              user: {type: string}
+              password: {type: string}
+              fingerprint: {type: string, description: The SHA-256 of a self-signed certificate to trust.}
+              min_face: {type: integer, description: "From 24 to 1000 pixels, or 0 for the usual."}
+              zone: {$ref: "#/components/schemas/Zone"}
+              night_match: {type: boolean}
+  responses:
+    Error: {description: A failure., content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
+    Preview: {description: A failure., content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}, text/plain: {}}}
+    Text: {description: Plain text., content: {text/plain: {}}}
+    JPEG: {description: The picture., content: {image/jpeg: {}}}
+    Caller: {description: Who is signed in., content: {application/json: {schema: {$ref: "#/components/schemas/Caller"}}}}
+    Camera: {description: The camera., content: {application/json: {schema: {$ref: "#/components/schemas/Camera"}}}}
+    Settings:
+      description: The settings.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [stranger_crops, locked]
+            properties:
+              stranger_crops: {type: boolean, description: Whether events without a person keep a crop too. Turning it off erases those.}
+              locked: {$ref: "#/components/schemas/Locked"}
+  schemas:
+    Error:
+      type: object
+      required: [error, message]
+      properties:
+        error:
+          type: string
+          description: With the statuses 400, 401, 403, 404, 409, 413, 429, 503 and 500, in that order. A wrong current password is `forbidden`.
+          enum: [invalid, signed_out, forbidden, not_found, conflict, too_large, too_many, unavailable, failed]
+        message: {type: string}
+    Role: {type: string, enum: [viewer, operator, admin]}
+    Password: {type: string, minLength: 8, maxLength: 256}
+    Next: {type: integer, description: The `before` of the next page. The last page has none.}
+    Locked: {type: array, items: {type: string}, description: The keys that the file or a flag sets. They cannot be changed here.}
+    Box: {type: array, minItems: 4, maxItems: 4, items: {type: integer}, description: "x, y, width and height."}
+    Zone:
+      type: object
+      description: Edges as shares of the picture, from 0 to 1. All zero is the whole picture.
+      required: [left, top, right, bottom]
+      properties: {left: {type: number}, top: {type: number}, right: {type: number}, bottom: {type: number}}
+    Caller:
+      type: object
+      required: [kind, name, role]
+      properties:
+        kind: {type: string, enum: [account, token, command]}
+        id: {type: string, description: Of the account or token.}
+        name: {type: string, description: For a command this is the system's user.}
+        role: {$ref: "#/components/schemas/Role"}
+    Holder:
+      type: object
+      description: An account or a token.
+      required: [id, name, role, created]
+      properties: {id: {type: string}, name: {type: string}, role: {$ref: "#/components/schemas/Role"}, created: {type: string, format: date-time}}
+    Person:
+      type: object
+      required: [id, name, templates]
+      properties: {id: {type: string}, name: {type: string}, templates: {type: integer}}
+    Template:
+      type: object
+      required: [id, added, quality, width, masked, grey]
+      properties:
+        id: {type: string}
+        added: {type: string, format: date-time}
+        quality: {type: number, description: From 0 to 1.}
+        width: {type: integer, description: Of the face in its picture.}
+        masked: {type: boolean}
+        grey: {type: boolean}
+    Enrolled:
+      type: object
+      required: [outcome]
+      properties:
+        file: {type: string}
+        outcome:
+          type: string
+          description: "`already`: this picture was enrolled before. `several`: choose one of `faces`. `doubt`: `force` overrides it."
+          enum: [enrolled, already, several, doubt, refused]
+        person: {$ref: "#/components/schemas/Person"}
+        added: {type: array, items: {type: string}, description: The ids of the new templates.}
+        warning: {type: string, description: Names a look-alike.}
+        message: {type: string, description: Why it was not enrolled.}
+        reason: {type: string, description: "The flaw, as in events, or no_face."}
+        faces:
+          type: array
+          description: From left to right.
+          items:
+            type: object
+            required: [box, crop]
+            properties: {box: {$ref: "#/components/schemas/Box"}, crop: {type: string, format: byte, description: A JPEG.}}
+        width: {type: integer, description: "Of the upright, perhaps shrunk, picture in which the boxes lie."}
+        height: {type: integer}
+    Guidance:
+      type: object
+      required: [views, needed]
+      properties:
+        views: {type: integer, description: Good views so far.}
+        needed: {type: integer}
+        reason: {type: string, description: "Why this frame was of no use: a flaw as in events, no_face or several."}
+        advice: {type: string, description: "A few words for the person, such as \"Come closer\"."}
+        result: {$ref: "#/components/schemas/Enrolled"}
+    EventType: {type: string, enum: [match, unknown, spoof, unusable, health]}
+    Event:
+      type: object
+      description: As on MQTT (docs/events.md), with `crop` added. A removed person has an empty name.
+      required: [v, id, type, time, expires, device, crop]
+      properties:
+        v: {type: integer}
+        id: {type: string}
+        type: {$ref: "#/components/schemas/EventType"}
+        time: {type: string, format: date-time}
+        expires: {type: string, format: date-time}
+        device: {type: string}
+        camera: {type: string}
+        track: {type: integer}
+        frame: {type: integer}
+        box: {$ref: "#/components/schemas/Box"}
+        person: {type: object, required: [id, name], properties: {id: {type: string}, name: {type: string}}}
+        score: {type: number}
+        live: {type: number}
+        masked: {type: boolean}
+        template: {type: string, description: The one that a match was made with.}
+        pose: {type: object, additionalProperties: {type: number}}
+        attentive: {type: boolean}
+        infrared: {type: boolean}
+        fault: {type: string}
+        active: {type: boolean}
+        reason: {type: string}
+        crop: {type: boolean, description: Whether a crop is kept.}
+    Change:
+      type: object
+      required: [time, by, action]
+      properties:
+        time: {type: string, format: date-time}
+        by: {$ref: "#/components/schemas/Caller"}
+        action: {type: string, description: "Such as person.enrol, person.rename, template.remove, camera.change or token.revoke."}
+        person: {type: object, description: The name is empty once they are removed., required: [id, name], properties: {id: {type: string}, name: {type: string}}}
+        detail: {type: string, description: "The camera, account, token, template or keys concerned."}
+    Camera:
+      type: object
+      required: [name, url, has_password, min_face, zone, night_match, locked, state, width, height, frames, dropped, restarts]
+      properties:
+        name: {type: string}
+        url: {type: string, description: Without anything that could be a secret. Sending it back unchanged keeps the real one.}
+        user: {type: string}
+        has_password: {type: boolean}
+        fingerprint: {type: string}
+        min_face: {type: integer, description: 0 follows the system's `min_face`.}
+        zone: {$ref: "#/components/schemas/Zone"}
+        night_match: {type: boolean}
+        locked: {$ref: "#/components/schemas/Locked"}
+        state: {type: string, enum: [starting, live, fault]}
+        fault: {type: string}
+        width: {type: integer}
+        height: {type: integer}
+        frames: {type: integer}
+        dropped: {type: integer}
+        restarts: {type: integer}
+    System:
+      type: object
+      required: [device, started, people, security, min_face, board, versions, broker, stages, faults, memory, viewers]
+      properties:
+        device: {type: string}
+        started: {type: string, format: date-time}
+        people: {type: integer}
+        security: {type: string, enum: [relaxed, standard, strict]}
+        min_face: {type: integer}
+        board: {type: object, description: What the kernel does not tell is absent., properties: {model: {type: string}, celsius: {type: number}}}
+        versions: {type: array, items: {type: object, required: [name, version], properties: {name: {type: string}, version: {type: string}}}}
+        broker:
+          type: object
+          required: [address, embedded, connected, waiting]
+          properties:
+            address: {type: string}
+            embedded: {type: boolean}
+            connected: {type: boolean}
+            waiting: {type: integer, description: Events that it has yet to take.}
+        stages:
+          type: array
+          description: The networks that the cameras have run, in the pipeline's order.
+          items:
+            type: object
+            required: [stage, model, runs, milliseconds]
+            properties:
+              stage: {type: string, enum: [detect, landmarks, embed, liveness]}
+              model: {type: string}
+              runs: {type: integer}
+              milliseconds: {type: number, description: The median of the latest runs.}
+        faults:
+          type: array
+          items:
+            type: object
+            required: [fault, reason, since]
+            properties: {fault: {type: string}, camera: {type: string}, reason: {type: string}, since: {type: string, format: date-time}}
+        memory: {type: integer, description: The daemon's resident bytes.}
+        viewers: {type: integer, description: Previews being watched.}
