@@ -33,7 +33,7 @@ type Stats struct {
 }
 
 // Camera keeps the newest frame of a live source. One goroutine calls Run,
-// once, and one other calls Next.
+// once, and one other calls Next. Any may call the rest.
 type Camera struct {
 	source  Source
 	options Options
@@ -44,10 +44,13 @@ type Camera struct {
 
 	mutex   sync.Mutex
 	frame   face.Frame
-	newest  *slot // holds frame, unless Next has taken it
+	latest  *slot // holds frame
+	newest  *slot // is latest, until Next has taken it
 	held    *slot // holds what Next returned last
 	stopped bool
 	stats   Stats
+	// awaited is closed at the next frame, if a snapshot waits for one.
+	awaited chan struct{}
 }
 
 // NewCamera returns a camera that does nothing until it is run.
@@ -120,7 +123,7 @@ func (c *Camera) spare(slots []*slot) int {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	i := 0
-	for slots[i] == c.newest || slots[i] == c.held {
+	for slots[i] == c.latest || slots[i] == c.held {
 		i++
 	}
 	return i
@@ -133,7 +136,7 @@ func (c *Camera) publish(filled *slot, report wire.Report) {
 	if c.newest != nil {
 		c.stats.Dropped++
 	}
-	c.newest = filled
+	c.latest, c.newest = filled, filled
 	c.frame = face.Frame{Image: filled.image(report), Index: c.stats.Frames, Time: decoded}
 	c.stats.Frames++
 	c.stats.Width, c.stats.Height = report.Width, report.Height
@@ -154,6 +157,10 @@ func (c *Camera) stop(slots []*slot) {
 }
 
 func (c *Camera) wake() {
+	if c.awaited != nil {
+		close(c.awaited)
+		c.awaited = nil
+	}
 	select {
 	case c.changed <- struct{}{}:
 	default:

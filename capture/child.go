@@ -102,7 +102,7 @@ func (c *child) next(patience time.Duration) (wire.Report, error) {
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		c.stop()
-		return report, &wire.Fault{Cause: fmt.Sprintf("no frame came for %v%s", patience, stallAdvice(c.job.Kind))}
+		return report, &wire.Fault{Step: wire.Stream, Cause: fmt.Sprintf("no frame came for %v%s", patience, stallAdvice(c.job.Kind))}
 	case err != nil:
 		c.stop()
 		return report, c.explain(&wire.Fault{Cause: programName + " died", Detail: fmt.Sprint(c.exit)})

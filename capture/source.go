@@ -73,6 +73,14 @@ func (s Source) Validate() error {
 	return err
 }
 
+// IsNetwork reports whether the source is an rtsp(s) or http(s) camera. No
+// other kind may come from the network: the rest open a local path or run a
+// pipeline.
+func (s Source) IsNetwork() bool {
+	job, _ := s.job() // a mistake in the login leaves the kind as it is
+	return job.Kind == wire.RTSP || job.Kind == wire.HTTP
+}
+
 func (s Source) job() (wire.Job, error) {
 	text := s.URL.Reveal()
 	var job wire.Job

@@ -19,7 +19,7 @@ import (
 
 const timeout = 10 * time.Second
 
-var errLogin = &wire.Fault{Cause: "the camera refused the login; check the user and password"}
+var errLogin = &wire.Fault{Step: wire.SignIn, Cause: "the camera refused the login; check the user and password"}
 
 // withLogins dials with each login until one is not refused.
 func withLogins[T any](logins []wire.Login, dial func(wire.Login) (T, error)) (connection T, err error) {
@@ -40,7 +40,7 @@ func trust(fingerprint string) *tls.Config {
 		InsecureSkipVerify: true, // VerifyConnection takes its place
 		VerifyConnection: func(state tls.ConnectionState) error {
 			if seen := fingerprintOf(state.PeerCertificates[0].Raw); seen != fingerprint {
-				return &wire.Fault{Cause: "the camera's certificate is not the configured one; its fingerprint is " + seen}
+				return &wire.Fault{Step: wire.Connect, Cause: "the camera's certificate is not the configured one; its fingerprint is " + seen}
 			}
 			return nil
 		},
@@ -58,9 +58,9 @@ func statusFault(code int) error {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		return errLogin
 	case http.StatusNotFound:
-		return &wire.Fault{Cause: "the camera has no stream at this path; see its manual for the URL"}
+		return &wire.Fault{Step: wire.Stream, Cause: "the camera has no stream at this path; see its manual for the URL"}
 	}
-	return &wire.Fault{Cause: fmt.Sprintf("the camera answered with status %d; check the URL's path, and how many viewers it allows", code)}
+	return &wire.Fault{Step: wire.Stream, Cause: fmt.Sprintf("the camera answered with status %d; check the URL's path, and how many viewers it allows", code)}
 }
 
 // connectFault explains a failure to reach a camera's stream.
@@ -78,18 +78,18 @@ func connectFault(err error) error {
 	)
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return &wire.Fault{Cause: "the connection was refused; check the port, and that the camera's stream is switched on"}
+		return &wire.Fault{Step: wire.Connect, Cause: "the connection was refused; check the port, and that the camera's stream is switched on"}
 	case errors.As(err, &name):
-		return &wire.Fault{Cause: "the camera's host name is not known; check it, or use its IP address"}
+		return &wire.Fault{Step: wire.Address, Cause: "the camera's host name is not known; check it, or use its IP address"}
 	case errors.As(err, &certificate):
-		return &wire.Fault{Cause: "the camera's certificate is not trusted; if it is the camera's own, set the fingerprint " +
+		return &wire.Fault{Step: wire.Connect, Cause: "the camera's certificate is not trusted; if it is the camera's own, set the fingerprint " +
 			fingerprintOf(certificate.UnverifiedCertificates[0].Raw)}
 	case errors.Is(err, syscall.EHOSTUNREACH), errors.Is(err, syscall.ENETUNREACH), errors.As(err, &network) && network.Timeout():
-		return &wire.Fault{Cause: "the camera does not answer; check its address, power and network"}
+		return &wire.Fault{Step: wire.Connect, Cause: "the camera does not answer; check its address, power and network"}
 	}
-	return &wire.Fault{Cause: "the camera's answer was not understood; check the URL's protocol and port", Detail: err.Error()}
+	return &wire.Fault{Step: wire.Connect, Cause: "the camera's answer was not understood; check the URL's protocol and port", Detail: err.Error()}
 }
 
 func lostFault(err error) error {
-	return &wire.Fault{Cause: "the connection to the camera was lost", Detail: err.Error()}
+	return &wire.Fault{Step: wire.Stream, Cause: "the connection to the camera was lost", Detail: err.Error()}
 }

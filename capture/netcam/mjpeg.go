@@ -69,9 +69,9 @@ func openStream(ctx context.Context, client *http.Client, target string, login w
 	case response.StatusCode != http.StatusOK:
 		err = statusFault(response.StatusCode)
 	case strings.HasPrefix(response.Header.Get("Content-Type"), "text/html"):
-		err = &wire.Fault{Cause: "the URL gives a web page; use the address of the camera's MJPEG stream"}
+		err = &wire.Fault{Step: wire.Stream, Cause: "the URL gives a web page; use the address of the camera's MJPEG stream"}
 	case response.Header.Get("Content-Type") == "image/jpeg" && response.ContentLength > 0:
-		err = &wire.Fault{Cause: "the URL gives a single snapshot; use the address of the camera's MJPEG stream"}
+		err = &wire.Fault{Step: wire.Stream, Cause: "the URL gives a single snapshot; use the address of the camera's MJPEG stream"}
 	default:
 		return response.Body, nil
 	}

@@ -77,7 +77,7 @@ func (s *RTSP) setUp(address *base.URL) error {
 			}
 		}
 	}
-	return &wire.Fault{Cause: "the stream has no H.264, H.265 or MJPEG video; choose one in the camera's settings"}
+	return &wire.Fault{Step: wire.Stream, Cause: "the stream has no H.264, H.265 or MJPEG video; choose one in the camera's settings"}
 }
 
 func rtspFault(err error) error {

@@ -110,8 +110,22 @@ func CheckSize(width, height int) error {
 	return nil
 }
 
+// Step is a stage on the way to a camera's first frame.
+type Step string
+
+// The steps, in their order.
+const (
+	Address Step = "address"
+	Connect Step = "connect"
+	SignIn  Step = "sign-in"
+	Stream  Step = "stream"
+	Decode  Step = "decode"
+)
+
 // Fault says why frames stopped.
 type Fault struct {
+	// Step is what failed, if it came before decoding.
+	Step Step
 	// Cause is in Lintel's words, and holds no secret.
 	Cause string
 	// Detail is in a library's words, and must be scrubbed before it is shown.
