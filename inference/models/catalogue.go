@@ -9,6 +9,7 @@ import (
 	"lintel/inference/convert/espdl"
 	"lintel/inference/convert/graph"
 	"lintel/inference/convert/onnx"
+	"lintel/inference/convert/tflite"
 	"lintel/inference/convert/torch"
 )
 
@@ -20,6 +21,13 @@ const (
 	// FaceBoxes takes any multiples of 32 (320x256 unless sized) and gives four
 	// offsets for each anchor, then two logits for each.
 	FaceBoxes ID = "faceboxes"
+	// YuNet takes any multiples of 32 (320x320 unless sized). For strides 8, 16
+	// and 32, row by row, it gives three outputs of class scores, three of object
+	// scores (both after the sigmoid), then three with four offsets for each cell.
+	YuNet ID = "yunet"
+	// Mask takes any multiples of 32 (160x160 unless sized) and gives, for each
+	// anchor, the probability of a masked face and that of a bare one.
+	Mask ID = "aizoo"
 	// PFLD takes 112x112 and gives 98 points as fractions of the crop.
 	PFLD ID = "pfld"
 	// MBF takes 112x112 and gives an embedding of 512 values, not normalised.
@@ -33,7 +41,7 @@ const (
 )
 
 // All lists every network.
-func All() []ID { return []ID{FaceBoxes, PFLD, MBF, MFN, FASNetV2, FASNetV1SE} }
+func All() []ID { return []ID{FaceBoxes, YuNet, Mask, PFLD, MBF, MFN, FASNetV2, FASNetV1SE} }
 
 // Form is the arithmetic that networks run in.
 type Form string
@@ -87,6 +95,14 @@ func lookUp(id ID) (source, error) {
 		return source{read: fromTorch(torch.FaceBoxes, 320, 256), input: convert.Input{Mean: [3]float32{104, 117, 123}, Scale: 1}, int8: Full, stride: 32}.at(
 			"cleardusk/3DDFA_V2/1b6c67601abffc1e9f248b291708aef0e43b55ae/FaceBoxes/weights/FaceBoxesProd.pth",
 			"c0cb2b1e40710c0aa5fc32a8759b1496a0fe0a126c907ca0ffe35b4bd0709d09", 4072492), nil
+	case YuNet:
+		return source{read: fromBytes(readYuNet), input: convert.Input{Scale: 1}, int8: Dynamic, stride: 32}.at(
+			"ShiqiYu/libfacedetection.train/0047ac24afb1a50a0c6105001c89d1b5b805dbf1/onnx/yunet_n_320_320.onnx",
+			"81dbde155e982455488235acb8ec2dec5d647edf7cf7080d33e4abb69b93a0d2", 317434), nil
+	case Mask:
+		return source{read: fromBytes(readMask), input: convert.Input{RGB: true, Scale: 1.0 / 255}, int8: Dynamic, stride: 32}.at(
+			"AIZOOTech/FaceMaskDetection/256dc65f726cb78d82936b2c61c55a5adc2cf05d/models/face_mask_detection.tflite",
+			"d2347acf155858681619bc009368f730288aa0447d2c97209be4a26d9be4e928", 4060180), nil
 	case PFLD:
 		return source{read: fromBytes(onnx.Read), input: bgr, int8: Dynamic}.at(
 			"AnthonyF333/PFLD_GhostOne/7061b5649ffdb6e7fbb4add2372346264a160343/onnx_models/PFLD_GhostOne_112_1_opt_sim.onnx",
@@ -110,6 +126,29 @@ func lookUp(id ID) (source, error) {
 func (s source) at(path, sha256 string, size int64) source {
 	s.file = download.File{Path: path, SHA256: sha256, Size: size}
 	return s
+}
+
+// readYuNet leaves out the keypoints.
+func readYuNet(file []byte) (*graph.Graph, error) {
+	g, err := onnx.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	g.Outputs, g.Resizable = g.Outputs[:9], true
+	return g, nil
+}
+
+// readMask keeps the scores alone, less those of the last head, which cannot
+// run below 160 pixels. At that size only the last pool is padded, which then
+// suits every multiple of 32.
+func readMask(file []byte) (*graph.Graph, error) {
+	g, err := tflite.Read(file, 160, 160)
+	if err != nil {
+		return nil, err
+	}
+	heads := g.Nodes[g.Outputs[1]].In
+	g.Outputs, g.Resizable = []int{g.Apply(graph.Concat, heads[:len(heads)-1]...)}, true
+	return g, g.Err
 }
 
 func fromBytes(read func([]byte) (*graph.Graph, error)) func(string) (*graph.Graph, error) {

@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 
+	"lintel/inference/convert/flat"
 	"lintel/inference/convert/graph"
 	"lintel/inference/convert/onnx"
 )
@@ -58,17 +59,17 @@ func parse(file []byte) (m *onnx.Model, err error) {
 			m, err = nil, errors.New("it is cut short or damaged")
 		}
 	}()
-	g := table{buffer: slices.Clip(file[headerSize:])}.follow(0).child(modelGraph)
-	m = &onnx.Model{Input: g.children(graphInputs)[0].text(valueName), Constants: map[string]onnx.Tensor{}}
-	for _, output := range g.children(graphOutputs) {
-		m.Outputs = append(m.Outputs, output.text(valueName))
+	g := flat.Root(file[headerSize:]).Child(modelGraph)
+	m = &onnx.Model{Input: g.Children(graphInputs)[0].Text(valueName), Constants: map[string]onnx.Tensor{}}
+	for _, output := range g.Children(graphOutputs) {
+		m.Outputs = append(m.Outputs, output.Text(valueName))
 	}
-	for _, t := range g.children(graphInitializers) {
-		if m.Constants[t.text(tensorName)], err = tensor(t); err != nil {
+	for _, t := range g.Children(graphInitializers) {
+		if m.Constants[t.Text(tensorName)], err = tensor(t); err != nil {
 			return nil, err
 		}
 	}
-	for _, node := range g.children(graphNodes) {
+	for _, node := range g.Children(graphNodes) {
 		o := operator(node)
 		if err := standardise(&o, m.Constants); err != nil {
 			return nil, err
@@ -78,28 +79,28 @@ func parse(file []byte) (m *onnx.Model, err error) {
 	return m, nil
 }
 
-func operator(node table) onnx.Operator {
-	o := onnx.Operator{Type: node.text(nodeType), Output: node.children(nodeOutputs)[0].string(), Attributes: map[string]onnx.Attribute{}}
-	for _, input := range node.children(nodeInputs) {
-		o.Inputs = append(o.Inputs, input.string())
+func operator(node flat.Table) onnx.Operator {
+	o := onnx.Operator{Type: node.Text(nodeType), Output: node.Children(nodeOutputs)[0].String(), Attributes: map[string]onnx.Attribute{}}
+	for _, input := range node.Children(nodeInputs) {
+		o.Inputs = append(o.Inputs, input.String())
 	}
-	for _, a := range node.children(nodeAttributes) {
-		attribute := onnx.Attribute{Ints: a.ints(attributeInts), Text: a.text(attributeText)}
-		if v := a.field(attributeInt); v != nil {
+	for _, a := range node.Children(nodeAttributes) {
+		attribute := onnx.Attribute{Ints: flat.Ints[int64](a, attributeInts), Text: a.Text(attributeText)}
+		if v := a.Field(attributeInt); v != nil {
 			attribute.Ints = []int{int(binary.LittleEndian.Uint64(v))}
 		}
 		if attribute.Ints != nil || attribute.Text != "" {
-			o.Attributes[a.text(attributeName)] = attribute
+			o.Attributes[a.Text(attributeName)] = attribute
 		}
 	}
 	return o
 }
 
-func tensor(t table) (onnx.Tensor, error) {
-	dims, data := t.ints(tensorDims), t.vector(tensorData, block)
-	step := float32(math.Ldexp(1, t.ints(tensorExponents)[0]))
+func tensor(t flat.Table) (onnx.Tensor, error) {
+	dims, data := flat.Ints[int64](t, tensorDims), t.Vector(tensorData, block)
+	step := float32(math.Ldexp(1, flat.Ints[int64](t, tensorExponents)[0]))
 	var values []float32
-	switch element := binary.LittleEndian.Uint32(t.field(tensorType)); element {
+	switch element := binary.LittleEndian.Uint32(t.Field(tensorType)); element {
 	case elementInt8:
 		values = make([]float32, len(data))
 		for i, b := range data {
@@ -110,7 +111,7 @@ func tensor(t table) (onnx.Tensor, error) {
 			values = append(values, float32(int32(binary.LittleEndian.Uint32(b)))*step)
 		}
 	default:
-		return onnx.Tensor{}, fmt.Errorf("tensor %q has element type %d", t.text(tensorName), element)
+		return onnx.Tensor{}, fmt.Errorf("tensor %q has element type %d", t.Text(tensorName), element)
 	}
 	elements := 1
 	for _, d := range dims {

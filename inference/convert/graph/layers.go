@@ -36,7 +36,7 @@ func (g *Graph) Affine(in int, scale, shift []float32) int {
 
 // ReLU appends max(0, x).
 func (g *Graph) ReLU(in int) int {
-	node := g.Affine(in, g.PerChannel(in, 1), g.PerChannel(in, 0))
+	node := g.Linear(in, 1, 0)
 	g.Nodes[node].ReLU = g.Err == nil
 	return node
 }
@@ -74,4 +74,32 @@ func (g *Graph) AveragePool(in int, window Window) int {
 // PerChannel repeats value once for each channel of a node.
 func (g *Graph) PerChannel(node int, value float32) []float32 {
 	return slices.Repeat([]float32{value}, g.Shape(node).C)
+}
+
+// Clip appends x held between low and high, as two ReLUs.
+func (g *Graph) Clip(in int, low, high float32) int {
+	above := g.ReLU(g.Linear(in, 1, -low))
+	return g.Linear(g.ReLU(g.Linear(above, -1, high-low)), -1, high)
+}
+
+// HardSigmoid appends slope*x + shift, held between 0 and 1.
+func (g *Graph) HardSigmoid(in int, slope, shift float32) int {
+	return g.Clip(g.Linear(in, slope, shift), 0, 1)
+}
+
+// Linear is Affine with one scale and shift for all channels.
+func (g *Graph) Linear(in int, scale, shift float32) int {
+	return g.Affine(in, g.PerChannel(in, scale), g.PerChannel(in, shift))
+}
+
+// Cost counts the parameters, and the floating-point operations of one run:
+// two for each product in a convolution.
+func (g *Graph) Cost() (parameters, flops int) {
+	for _, n := range g.Nodes {
+		parameters += len(n.Weights) + len(n.Bias)
+		if n.Op == Conv {
+			flops += 2 * len(n.Weights) * n.Shape.H * n.Shape.W
+		}
+	}
+	return parameters, flops
 }

@@ -14,6 +14,7 @@ type element byte
 
 const (
 	float32Element element = 0
+	float16Element element = 1
 	int32Element   element = 2
 	uint8Element   element = 3
 	int8Element    element = 9
@@ -27,6 +28,7 @@ var (
 	opConcatenation = builtin{2, 10}
 	opConv          = builtin{3, 1}
 	opDepthwise     = builtin{4, 2}
+	opDepthToSpace  = builtin{5, 94}
 	opDequantize    = builtin{6, 0}
 	opDense         = builtin{9, 8}
 	opLogistic      = builtin{14, 0}

@@ -1,5 +1,5 @@
-// Package tflite writes a graph as a TFLite model that XNNPACK takes whole.
-// The model's input is bytes (less 128, as int8, if its input node is Static),
+// Package tflite reads TFLite models, and writes a graph as one that XNNPACK
+// takes whole. That model's input is bytes (less 128, as int8, if its input node is Static),
 // and its outputs are float32.
 package tflite
 
@@ -155,16 +155,12 @@ func (w *writer) reshape(in int, shape []int, target ...int) int {
 	return w.emit(opReshape, w.like(in, shape...), []int{in, w.ints(target, len(target))})
 }
 
-// double repeats columns and then rows by joining a tensor to itself, because
-// XNNPACK does not take TFLite's operator for it.
+// double spreads four copies of each place over a square, because XNNPACK does
+// not take TFLite's operator for it.
 func (w *writer) double(in int, out graph.Shape) int {
-	if w.graph.Resizable {
-		w.err = errors.New("a network that upsamples must be converted for each size")
-	}
-	rows := out.H / 2
-	wide := w.emit(opConcatenation, w.like(in, 1, rows, out.W/2, 2*out.C), []int{in, in}, 3)
-	tall := w.emit(opConcatenation, w.like(in, 1, rows, out.W, 2*out.C), []int{wide, wide}, 2)
-	return w.reshape(tall, dims(out), dims(out)...)
+	const channelAxis, side = 3, 2
+	copies := w.emit(opConcatenation, w.like(in, 1, out.H/2, out.W/2, 4*out.C), []int{in, in, in, in}, channelAxis)
+	return w.emit(opDepthToSpace, w.like(in, dims(out)...), []int{copies}, side)
 }
 
 // pad returns the tensor and the padding mode that realise a window's padding.
