@@ -16,7 +16,7 @@ import (
 )
 
 // Other tests rely on an empty Errors to mean that the content policy held.
-func TestABreachOfTheContentPolicyIsAnError(t *testing.T) {
+func TestBrowserReportsABreachOfTheContentPolicy(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Security-Policy", "default-src 'self'")
 		_, _ = io.WriteString(w, "<!doctype html><title>kept</title><script>document.title = 'changed'</script>")

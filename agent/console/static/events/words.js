@@ -1,0 +1,68 @@
+// Events in plain words.
+
+import { explain } from '../public/form.js';
+
+/** @typedef {import('../public/api.js').Schemas} Schemas */
+
+/** @type {Record<Schemas['EventType'], string>} */
+export const typeNames = {
+  match: 'Recognised',
+  unknown: 'Not enrolled',
+  spoof: 'Possible photo or screen',
+  unusable: 'No good view',
+  health: 'Health',
+};
+
+/** @type {Record<string, [title: string, advice: string] | undefined>} */
+const reasons = {
+  too_small: ['Face too small', 'Move the camera closer, or use a larger stream.'],
+  cut_off: ['Face cut off', 'Aim the camera so that whole faces are in view.'],
+  turned: ['Face turned away', 'Mount the camera at eye height, facing the way that people come.'],
+  too_dark: ['Face too dark', 'Light faces from the front, or turn on backlight compensation.'],
+  too_bright: ['Face too bright', 'Lower the camera’s exposure.'],
+  blurred: ['Face blurred', 'Check the focus and the lens, or add light.'],
+  obscured: ['Face obscured', 'Uncover the face, or improve the light.'],
+  infrared: ['Seen in night mode', 'Without colour, a face cannot be told from a photo. Add a light.'],
+  outside_zone: ['Outside the zone', 'Widen the camera’s zone if this face should count.'],
+  too_brief: ['Seen too briefly', 'Face the camera a moment longer.'],
+  uncertain: ['Uncertain', 'Enrol a better photo, and check for a person enrolled twice.'],
+};
+
+/** @type {Record<string, [began: string, ended: string] | undefined>} */
+const faults = {
+  camera: ['Camera not working', 'Camera working again'],
+  broker: ['MQTT broker out of reach', 'MQTT broker back'],
+  gallery: ['People cannot be matched', 'People can be matched again'],
+  journal: ['Events cannot be saved', 'Events are saved again'],
+  gap: ['Events may be missing here', 'Events are saved again'],
+};
+
+/**
+ * @param {string} fault
+ * @param {boolean} [active]
+ * @returns {string}
+ */
+export function faultTitle(fault, active = true) {
+  return faults[fault]?.[active ? 0 : 1] ?? `${active ? 'Fault' : 'Fault ended'}: ${fault}`;
+}
+
+/**
+ * @param {Schemas['Event']} event
+ * @returns {{title: string, advice?: string, tone: import('../ui/parts.js').Tone, icon: import('../ui/icons.js').IconName}}
+ */
+export function describe({ type, person, reason = '', fault = '', active = false }) {
+  switch (type) {
+    case 'match':
+      return { title: person?.name || 'A removed person', tone: person?.name ? 'good' : 'neutral', icon: 'person' };
+    case 'spoof':
+      return { title: typeNames.spoof, advice: 'The face did not look live, so nobody was named.', tone: 'bad', icon: 'alert' };
+    case 'unusable': {
+      const [title, advice] = reasons[reason] ?? [typeNames.unusable, reason];
+      return { title, advice, tone: 'neutral', icon: 'hidden' };
+    }
+    case 'health':
+      return { title: faultTitle(fault, active), advice: reason && explain(reason), tone: active ? 'bad' : 'good', icon: active ? 'alert' : 'check' };
+    default:
+      return { title: typeNames[type] ?? type, tone: 'warn', icon: 'person' };
+  }
+}

@@ -1,0 +1,91 @@
+// Health, speed, versions and settings.
+
+import { api } from '../public/api.js';
+import { h } from '../public/dom.js';
+import { field } from '../public/form.js';
+import { count, line, moment } from '../ui/format.js';
+import { badge, card, facts, lockNote } from '../ui/parts.js';
+import { poll, redraw } from '../ui/refresh.js';
+import { may } from '../ui/roles.js';
+import { complain, toast } from '../ui/toast.js';
+import { health } from './health.js';
+
+/** @typedef {import('../public/api.js').Schemas['System']} System */
+
+const stageNames = { detect: 'Finding faces', landmarks: 'Placing features', embed: 'Describing a face', liveness: 'Checking liveness' };
+
+/** @type {import('../shell.js').Page} */
+export async function overviewTab({ me, signal }) {
+  const notices = h('div', { class: 'stack notices' });
+  const cards = [deviceCard, speedCard, brokerCard, versionsCard].map((draw) => ({ draw, element: h('div') }));
+  const [unreachable, settings] = await Promise.all([
+    poll(signal, async () => {
+      const system = await api('get', 'system', { signal });
+      redraw(notices, ...health(system).faults);
+      for (const { draw, element } of cards) redraw(element, draw(system));
+    }),
+    settingsCard(may(me, 'admin'), signal),
+  ]);
+  return [unreachable, notices, h('div', { class: 'panels' }, ...cards.map(({ element }) => element)), settings];
+}
+
+/** @param {System} system */
+function deviceCard(system) {
+  const { device, board, started, people, security, min_face, memory, viewers } = system;
+  return card('Device', health(system).summary, facts([
+    ['Name', device],
+    ['Board', board.model],
+    ['Temperature', board.celsius === undefined ? 'No sensor' : `${Math.round(board.celsius)} °C`],
+    ['Memory in use', `${Math.round(memory / 1e6)} MB`],
+    ['Running since', moment(started)],
+    ['People', people.toLocaleString()],
+    ['Matching', `${security}, faces from ${min_face} px`],
+    ['Previews open', String(viewers)],
+  ]));
+}
+
+/** @param {System} system */
+function speedCard({ stages }) {
+  const ran = stages.filter(({ runs }) => runs > 0);
+  const slowest = Math.max(...ran.map(({ milliseconds }) => milliseconds));
+  return card('Speed', ran.length > 0 && h('small', {}, 'Median of the latest runs'),
+    !ran.length && h('p', { class: 'quiet' }, 'Nothing to time yet. Each stage appears once a camera has used it.'),
+    ...ran.map(({ stage, model, runs, milliseconds }) => h('div', { class: 'words' },
+      h('div', { class: 'heading' }, stageNames[stage], h('strong', {}, `${milliseconds.toFixed(1)} ms`)),
+      h('progress', { value: milliseconds / slowest || 0, ariaHidden: 'true' }),
+      h('small', {}, line(model, count(runs, 'run'))))));
+}
+
+/** @param {System} system */
+function brokerCard({ broker }) {
+  return card('MQTT broker', broker.connected ? badge('Connected', 'good') : badge('Not connected', 'bad'), facts([
+    ['Address', broker.address],
+    ['Kind', broker.embedded ? 'Built in' : 'External'],
+    ['Waiting to be sent', count(broker.waiting, 'event')],
+  ]));
+}
+
+/** @param {System} system */
+function versionsCard({ versions }) {
+  return card('Versions', null, facts(versions.map(({ name, version }) => [name, version])));
+}
+
+/**
+ * @param {boolean} admin
+ * @param {AbortSignal} signal
+ */
+async function settingsCard(admin, signal) {
+  const settings = await api('get', 'settings', { signal });
+  const locked = settings.locked.includes('stranger_crops');
+  if (!admin) return card('Settings', null, facts([['Pictures of strangers', settings.stranger_crops ? 'Kept for a week' : 'Not kept']]));
+
+  const crops = h('input', { name: 'stranger_crops', type: 'checkbox', checked: settings.stranger_crops, disabled: locked });
+  crops.onchange = () => api('patch', 'settings', { body: { stranger_crops: crops.checked } }).then(
+    (saved) => toast(saved.stranger_crops ? 'Pictures of strangers are kept from now on.' : 'Pictures of strangers are erased.'),
+    (error) => {
+      crops.checked = !crops.checked;
+      complain(error);
+    });
+  const hint = 'A small crop of each face that is not recognised, for a week. Check that the law allows it. Turning this off erases them.';
+  return card('Settings', null, field('Keep pictures of strangers', crops, hint), locked && lockNote());
+}

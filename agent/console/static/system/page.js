@@ -1,0 +1,20 @@
+// The System page, and an admin's further tabs.
+
+import { heading, tabs } from '../ui/parts.js';
+import { may } from '../ui/roles.js';
+import { accessTab } from './access.js';
+import { changesTab } from './changes.js';
+import { overviewTab } from './overview.js';
+
+/** @type {[id: string, label: string, page: import('../shell.js').Page][]} */
+const parts = [['', 'Overview', overviewTab], ['access', 'Access', accessTab], ['changes', 'Changes', changesTab]];
+
+/** @type {import('../shell.js').Page} */
+export async function systemPage(visit) {
+  const [current, , page] = parts.find(([id]) => id === visit.id) ?? parts[0];
+  return [
+    heading('System'),
+    may(visit.me, 'admin') && tabs(parts.map(([id, label]) => [label, `#/system/${id}`, id === current])),
+    ...await page(visit),
+  ];
+}
