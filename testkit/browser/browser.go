@@ -88,10 +88,20 @@ func (p *Page) Open(url string) {
 	run(p, chromedp.Navigate(url), url)
 }
 
+// Holds reports whether a JavaScript expression is truthy. While the page is being replaced, none is.
+func (p *Page) Holds(expression string) bool {
+	p.tb.Helper()
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	holds, err := chromedp.Run(ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
+	require.NotErrorAs(p.tb, err, new(*chromedp.ExceptionError), expression)
+	return holds
+}
+
 // Until waits for a JavaScript expression to be truthy.
 func (p *Page) Until(expression string) {
 	p.tb.Helper()
-	for deadline := time.Now().Add(patience); !Eval[bool](p, "Boolean("+expression+")"); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !p.Holds(expression); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			p.tb.Fatalf("waited in vain for %s\nthe page says:\n%s\nerrors: %q", expression, Eval[string](p, "document.body.innerText"), p.Errors())
 		}
