@@ -89,7 +89,7 @@ func operator(node flat.Table) onnx.Operator {
 		if v := a.Field(attributeInt); v != nil {
 			attribute.Ints = []int{int(binary.LittleEndian.Uint64(v))}
 		}
-		if attribute.Ints != nil || attribute.Text != "" {
+		if len(attribute.Ints) > 0 || attribute.Text != "" {
 			o.Attributes[a.Text(attributeName)] = attribute
 		}
 	}
