@@ -36,3 +36,6 @@ func (e Embedding) MarshalText() ([]byte, error) { return []byte(e.String()), ni
 
 // Rounded keeps the three decimals of a score that mean something.
 func Rounded(score float32) float32 { return float32(math.Round(float64(score)*1000) / 1000) }
+
+// Ramp runs from 0, where v is at zero, to 1, where it is at one.
+func Ramp(v, zero, one float32) float32 { return max(0, min(1, (v-zero)/(one-zero))) }

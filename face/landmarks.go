@@ -1,5 +1,7 @@
 package face
 
+import "math"
+
 // Landmarks are the 98 points of the WFLW layout. Left and right are the
 // picture's, not the person's.
 type Landmarks [98]Point
@@ -42,6 +44,12 @@ type Pose struct {
 	Yaw   float32 `json:"yaw"`
 	Pitch float32 `json:"pitch"`
 	Roll  float32 `json:"roll"`
+}
+
+// Rounded is the pose in whole degrees.
+func (p Pose) Rounded() Pose {
+	round := func(v float32) float32 { return float32(int(math.Round(float64(v)))) }
+	return Pose{round(p.Yaw), round(p.Pitch), round(p.Roll)}
 }
 
 // Detection is a place that looks like a face, with a confidence from 0 to 1.

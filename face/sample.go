@@ -2,17 +2,6 @@ package face
 
 import "math"
 
-// Traits say what kind of view an embedding was made from.
-type Traits struct {
-	// Width is the face's width in its picture, in pixels.
-	Width float32 `json:"width"`
-	// Quality runs from 0, barely usable, to 1.
-	Quality float32 `json:"quality"`
-	Masked  bool    `json:"masked,omitempty"`
-	// Grey is set for a picture without colour, such as an infrared one.
-	Grey bool `json:"grey,omitempty"`
-}
-
 // Sample is a face made ready to be compared or enrolled.
 type Sample struct {
 	// Model names the weights that made the embedding. Embeddings of two

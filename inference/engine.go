@@ -4,6 +4,7 @@
 package inference
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -14,11 +15,11 @@ import (
 )
 
 // Networks lists what an Engine runs.
-var Networks = []models.ID{models.FaceBoxes, models.PFLD, models.MBF, models.FASNetV2, models.FASNetV1SE}
+var Networks = []models.ID{models.FaceBoxes, models.YuNet, models.PFLD, models.Mask, models.MBF, models.FASNetV2, models.FASNetV1SE}
 
 // Each camera and shape of photo needs a detector of its own size, so an
 // engine keeps this many networks and closes the one unused for longest.
-const loadedLimit = 12
+const loadedLimit = 16
 
 // Engine runs the networks, loading each when it is first needed. It serves
 // one goroutine at a time; see Pool.
@@ -53,8 +54,9 @@ type Options struct {
 // NewEngine returns an engine whose networks come from library. Cancelling ctx
 // stops a download.
 func NewEngine(ctx context.Context, library *models.Library, options Options) *Engine {
+	options.Detector = cmp.Or(options.Detector, models.FaceBoxes)
 	return &Engine{options: options, library: library, load: func(s shape) (*litert.Network, error) {
-		if s.id == models.FaceBoxes {
+		if s.id == models.FaceBoxes || s.id == models.YuNet || s.id == models.Mask {
 			return library.LoadSized(ctx, s.id, s.width, s.height)
 		}
 		return library.Load(ctx, s.id)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"lintel/face"
+	"lintel/inference/litert"
 )
 
 // anchor is a square of a given size, placed at a fraction of its cell.
@@ -30,7 +31,8 @@ func tile(size float32, offsets ...float32) []anchor {
 }
 
 // decodeFaceBoxes returns the confident boxes, in the pixels of the network's input.
-func decodeFaceBoxes(offsets, logits []float32, width, height int) []face.Detection {
+func decodeFaceBoxes(n *litert.Network, width, height int) []face.Detection {
+	offsets, logits := n.Output(0), n.Output(1)
 	// Comparing logits spares the thousands of empty anchors a softmax.
 	minLogit := float32(math.Log(minConfidence / (1 - minConfidence)))
 	var found []face.Detection

@@ -78,7 +78,7 @@ func TestLivenessOnItsMakersSamples(t *testing.T) {
 	for name, live := range map[string]bool{"T1": true, "F1": false, "F2": false} {
 		still, err := engine.Survey(picture(t, "mirror/minivision-ai/Silent-Face-Anti-Spoofing/b6d5f04ad78778917853b25c778acef6d5626d15/images/sample/image_"+name+".jpg"))
 		require.NoError(t, err)
-		score, err := engine.Liveness(still.Picture, still.Views[0].Box)
+		score, err := engine.Live(still.Picture, still.Views[0])
 		require.NoError(t, err)
 		require.Equal(t, live, score > 0.5, "%s scores %v", name, score)
 	}

@@ -8,16 +8,49 @@ import (
 
 const (
 	landmarkSide = 112
-	// landmarkMargin is the crop's side over the box's longer side.
-	landmarkMargin = 1.1
+	// A crop's side, over the longer side of a detector's box or of earlier landmarks.
+	boxMargin, pointsMargin = 1.1, 1.2
+	// Landmarks that land this share of the face's width from their guess were found in a poor crop.
+	maxDrift = 0.1
 )
 
 // Landmarks finds the 98 points of the face in box. The network has no
 // confidence: it draws a face on anything.
 func (e *Engine) Landmarks(picture face.Image, box face.Box) (face.Landmarks, error) {
-	side := landmarkMargin * max(box.W, box.H)
-	crop := raster.Stretch(face.BoxAround(box.Centre(), side, side), landmarkSide, landmarkSide)
-	var points face.Landmarks
+	rough, err := e.landmarksIn(picture, square(box, boxMargin))
+	if err != nil {
+		return rough, err
+	}
+	return e.refine(picture, rough)
+}
+
+// carry finds the landmarks in box from those of an earlier view of the face,
+// which spares the rough pass.
+func (e *Engine) carry(picture face.Image, box face.Box, earlier *View) (face.Landmarks, error) {
+	was, now := earlier.Box.Centre(), box.Centre()
+	guess := mapped(earlier.Landmarks, raster.Affine{XX: 1, YY: 1, X0: now.X - was.X, Y0: now.Y - was.Y})
+	points, err := e.refine(picture, guess)
+	if err != nil {
+		return points, err
+	}
+	found, expected := points.Bounds(), guess.Bounds()
+	if found.Centre().Distance(expected.Centre())+abs(found.W-expected.W) > maxDrift*box.W || found.IoU(box) < 0.5 {
+		return e.Landmarks(picture, box)
+	}
+	return points, nil
+}
+
+// refine runs the network on a crop that the guess places, with its eyes level.
+func (e *Engine) refine(picture face.Image, guess face.Landmarks) (face.Landmarks, error) {
+	left, right := guess[face.LeftPupil], guess[face.RightPupil]
+	apart := max(1e-3, left.Distance(right))
+	cos, sin := (right.X-left.X)/apart, (right.Y-left.Y)/apart
+	tilt := raster.Affine{XX: cos, XY: -sin, YX: sin, YY: cos}
+	level := mapped(guess, raster.Affine{XX: cos, XY: sin, YX: -sin, YY: cos})
+	return e.landmarksIn(picture, tilt.After(square(level.Bounds(), pointsMargin)))
+}
+
+func (e *Engine) landmarksIn(picture face.Image, crop raster.Affine) (points face.Landmarks, err error) {
 	n, err := e.run(shape{models.PFLD, landmarkSide, landmarkSide}, func(input face.Image) {
 		raster.WarpSmooth(input, picture, crop)
 	})
@@ -26,7 +59,19 @@ func (e *Engine) Landmarks(picture face.Image, box face.Box) (face.Landmarks, er
 	}
 	out := n.Output(0)
 	for i := range points {
-		points[i] = crop.Apply(face.Point{X: out[2*i] * landmarkSide, Y: out[2*i+1] * landmarkSide})
+		points[i] = face.Point{X: out[2*i] * landmarkSide, Y: out[2*i+1] * landmarkSide}
 	}
-	return points, nil
+	return mapped(points, crop), nil
+}
+
+func square(box face.Box, margin float32) raster.Affine {
+	side := margin * max(box.W, box.H)
+	return raster.Stretch(face.BoxAround(box.Centre(), side, side), landmarkSide, landmarkSide)
+}
+
+func mapped(points face.Landmarks, m raster.Affine) face.Landmarks {
+	for i, p := range points {
+		points[i] = m.Apply(p)
+	}
+	return points
 }

@@ -8,12 +8,12 @@ import (
 
 // Light describes the pixels of the inner face.
 type Light struct {
-	// Brightness is the mean grey level and Contrast its deviation, from 0 to 255.
-	Brightness, Contrast float32
+	face.Tone
 	// Burnt is the share of pixels that are clipped to white.
 	Burnt float32
 	// Sharpness is the deviation of the Laplacian over the contrast, so that a
-	// dim face does not count as blurred.
+	// dim face does not count as blurred. A face so smeared that it has lost its
+	// contrast is held to the contrast that its brightness should have.
 	Sharpness float32
 }
 
@@ -28,11 +28,13 @@ func measureLight(crop face.Image) Light {
 	var grey [innerHeight][innerWidth]float64
 	var level, edges moments
 	var burnt float32
+	var skin tint
 	stride := 3 * crop.Width
 	for y := range innerHeight {
 		for x := range innerWidth {
 			p := crop.Pix[(innerTop+2*y)*stride+3*(innerLeft+2*x):]
 			grey[y][x] = (luma(p) + luma(p[3:]) + luma(p[stride:]) + luma(p[stride+3:])) / 4
+			skin.add(p)
 			level.add(grey[y][x])
 			if grey[y][x] >= 250 {
 				burnt++
@@ -45,10 +47,12 @@ func measureLight(crop face.Image) Light {
 		}
 	}
 	return Light{
-		Brightness: level.mean(),
-		Contrast:   level.deviation(),
-		Burnt:      burnt / (innerWidth * innerHeight),
-		Sharpness:  edges.deviation() / max(1, level.deviation()),
+		Tone: face.Tone{
+			Brightness: float32(level.mean()), Contrast: level.deviation(),
+			Skin: skin.value(1), Shade: shadeTint(crop, 0.8*level.mean(), skin),
+		},
+		Burnt:     burnt / (innerWidth * innerHeight),
+		Sharpness: edges.deviation() / max(1, level.deviation(), float32(level.mean())/12),
 	}
 }
 
@@ -60,8 +64,8 @@ type moments struct{ count, sum, squares float64 }
 
 func (m *moments) add(v float64) { m.count, m.sum, m.squares = m.count+1, m.sum+v, m.squares+v*v }
 
-func (m *moments) mean() float32 { return float32(m.sum / m.count) }
+func (m *moments) mean() float64 { return m.sum / m.count }
 
-func (m *moments) deviation() float32 {
-	return float32(math.Sqrt(max(0, m.squares*m.count-m.sum*m.sum)) / m.count)
-}
+func (m *moments) variance() float64 { return max(0, m.squares/m.count-m.mean()*m.mean()) }
+
+func (m *moments) deviation() float32 { return float32(math.Sqrt(m.variance())) }

@@ -15,8 +15,13 @@ var livenessNetworks = []struct {
 	growth float32
 }{{models.FASNetV2, 2.7}, {models.FASNetV1SE, 4}}
 
-// Liveness is how likely the face in box is a person and not a picture of one,
-// from 0 to 1.
+// Live is how likely a view is of a person and not of a picture of one, from 0
+// to 1. It means nothing where the view is grey.
+func (e *Engine) Live(picture face.Image, v *View) (float32, error) {
+	// The networks reject far fewer live faces in this box than in a detector's.
+	return e.Liveness(picture, v.Landmarks.Bounds())
+}
+
 func (e *Engine) Liveness(picture face.Image, box face.Box) (float32, error) {
 	var sum float32
 	for _, network := range livenessNetworks {

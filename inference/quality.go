@@ -7,6 +7,8 @@ import (
 	"lintel/face"
 )
 
+const maxRoll = 45
+
 // Limits say how poor a view may be and still be used.
 type Limits struct {
 	MinWidth      float32
@@ -15,7 +17,9 @@ type Limits struct {
 	MinBrightness float32
 	MaxBurnt      float32
 	MinSharpness  float32
-	MinClarity    float32
+	// Colour refuses a grey picture, on which liveness cannot be judged.
+	Colour     bool
+	MinClarity float32
 }
 
 // MatchLimits hold for a face that is to be named.
@@ -60,6 +64,8 @@ func (l Limits) check(v *View) error {
 		return flaw(face.CutOff, "the face is cut off by the picture's edge; bring all of it into view")
 	case v.Light.Brightness < l.MinBrightness:
 		return flaw(face.TooDark, "the face is too dark; light it from the front")
+	case l.Colour && v.Traits.Grey:
+		return flaw(face.Infrared, "the picture has no colour, so a print cannot be told from a person; light the door")
 	case v.Light.Burnt > l.MaxBurnt:
 		return flaw(face.TooBright, "the face is burnt out by light; lower the exposure or shade it")
 	case v.Light.Sharpness < l.MinSharpness:
@@ -68,6 +74,8 @@ func (l Limits) check(v *View) error {
 		return flaw(face.Turned, "the head is turned aside by %.0f°; face the camera", abs(v.Pose.Yaw))
 	case abs(v.Pose.Pitch) > l.MaxPitch:
 		return flaw(face.Turned, "the head is tilted up or down by %.0f°; face the camera", abs(v.Pose.Pitch))
+	case abs(v.Pose.Roll) > maxRoll:
+		return flaw(face.Turned, "the head lies on its side; turn the camera upright")
 	}
 	return nil
 }
@@ -75,15 +83,5 @@ func (l Limits) check(v *View) error {
 func flaw(reason face.Reason, format string, args ...any) error {
 	return &face.Flaw{Reason: reason, Advice: fmt.Sprintf(format, args...)}
 }
-
-// quality is 1 for a large, sharp, well-lit face that looks at the camera, and
-// falls with each shortcoming.
-func (v *View) quality() float32 {
-	return ramp(v.Clarity, 0.4, 1) * ramp(v.Box.W, 0, 80) * ramp(v.Light.Sharpness, 0, 0.6) *
-		ramp(abs(v.Pose.Yaw), 90, 20) * ramp(abs(v.Pose.Pitch), 80, 15)
-}
-
-// ramp runs from 0 where v is at zero to 1 where it is at one.
-func ramp(v, zero, one float32) float32 { return max(0, min(1, (v-zero)/(one-zero))) }
 
 func abs(v float32) float32 { return float32(math.Abs(float64(v))) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"lintel/face"
+	"lintel/inference/models"
 	"lintel/inference/raster"
 )
 
@@ -16,7 +17,7 @@ type Still struct {
 	Views []*View
 
 	toPhoto raster.Affine
-	// clarity is that of the most confident face.
+	// clarity is that of the most confident face, if it is upright.
 	clarity float32
 }
 
@@ -51,7 +52,7 @@ func (e *Engine) Survey(photo face.Image) (Still, error) {
 
 // The detector finds many a face on its side, so the embedder says which way is up.
 const (
-	// uprightClarity is out of reach of a face on its side.
+	// uprightClarity is out of reach of a face that is upside down.
 	uprightClarity = 0.8
 	// A photo is turned only if that gives a fair face, and a clearly better one.
 	turnedClarity = 0.66
@@ -64,7 +65,7 @@ func (e *Engine) findViews(s *Still) error {
 		return err
 	}
 	for i, d := range found[:min(len(found), maxFaces)] {
-		v, err := e.Inspect(s.Picture, d)
+		v, err := e.Inspect(s.Picture, d, nil)
 		if err != nil {
 			return err
 		}
@@ -72,7 +73,9 @@ func (e *Engine) findViews(s *Still) error {
 			if err := e.Embed(v); err != nil {
 				return err
 			}
-			s.clarity = v.Clarity
+			if abs(v.Pose.Roll) <= maxRoll {
+				s.clarity = v.Clarity
+			}
 		}
 		s.Views = append(s.Views, v)
 	}
@@ -91,29 +94,26 @@ const (
 	closeSide = 1280
 )
 
-// search detects at the scale that suits most photos, then at others while it
-// has found nothing certain.
+// search detects at the scale that suits most photos, then with YuNet at others
+// while it has found nothing certain.
 func (e *Engine) search(picture face.Image) ([]face.Detection, error) {
 	whole := picture.Bounds()
 	long := max(whole.W, whole.H)
 	bordered := face.BoxAround(whole.Centre(), 1.5*long, 1.5*long)
 	usual := min(1, max(0.5, overviewSide/long))
-	passes := []struct {
-		region face.Box
-		scale  float32
-	}{
-		{whole, usual},
-		{bordered, overviewSide / bordered.W},
-		{whole, min(2*usual, closeSide/long)},
+	passes := []pass{
+		{e.options.Detector, whole, usual, raster.WarpSmooth},
+		{models.YuNet, bordered, overviewSide / bordered.W, raster.WarpSmooth},
+		{models.YuNet, whole, min(1, closeSide/long), raster.WarpSmooth},
 	}
 	var found []face.Detection
-	for i, pass := range passes {
+	for i, p := range passes {
 		// A large photo may show a face too large for the first pass beside a small one.
 		mayHideLargeFace := i == 1 && long*usual > 2*overviewSide
 		if confidence(found) >= sureConfidence && !mayHideLargeFace {
 			break
 		}
-		more, err := e.detect(picture, pass.region, pass.scale, raster.WarpSmooth)
+		more, err := e.detect(picture, p)
 		if err != nil {
 			return nil, err
 		}

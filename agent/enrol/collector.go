@@ -47,6 +47,7 @@ func (c *Collector) Add(engine *inference.Engine, frame face.Image) (advice, err
 	case err != nil:
 		return nil, err
 	}
+	view.Traits.Video = true
 	if c.views = append(c.views, view); len(c.views) == 1 {
 		c.source.Pix = slices.Clone(frame.Pix)
 	}

@@ -35,3 +35,13 @@ func TestAnEmptyFolderIsAnError(t *testing.T) {
 	_, err := Folder(t.TempDir())
 	require.ErrorContains(t, err, "holds no files")
 }
+
+func TestOtherProgramsFoldersGiveTheirPeopleAndNoStrangers(t *testing.T) {
+	for person, others := range map[string][]string{
+		"a/1.webp":      {"train/1700-unknown-0.5.webp"},                  // Frigate
+		"train/a/1.jpg": {"matches/2.jpg", "latest/a.jpg", "database.db"}, // Double Take
+		"faces/a/1.jpg": {"faces/unknown/2.jpg", "model/trained.clf"},     // Viseron
+	} {
+		require.Equal(t, map[string]string{person: "a"}, listed(t, append(others, person)...))
+	}
+}

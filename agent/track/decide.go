@@ -38,14 +38,15 @@ func (tr *Tracker) Observe(t *Track, sample face.Sample, liveness func() (float3
 	if err != nil {
 		return nil, err
 	}
-	l := look{Sample: sample, time: t.seen, nearest: nearest}
+	l := look{Sample: sample, time: t.seen, nearest: nearest, attentive: t.Attentive}
+	t.hindrance = ""
 
 	var verdicts []Verdict
 	if t.changedOwner(l) {
 		verdicts = t.lastWord()
 		t.owner = tr.newOwner(t.seen)
 	}
-	if t.named != "" || t.told == event.Unknown && !nearest.Within(slack) {
+	if t.named.ID != "" || t.told == event.Unknown && !nearest.Within(slack) {
 		t.looks = nil
 		if t.doubts == 0 {
 			t.nextLook = t.seen.Add(answeredWait)
@@ -54,10 +55,13 @@ func (tr *Tracker) Observe(t *Track, sample face.Sample, liveness func() (float3
 		return verdicts, nil
 	}
 
-	if l.live, err = liveness(); err != nil {
-		return nil, err
+	if !sample.Traits.Grey {
+		if l.live, err = liveness(); err != nil {
+			return nil, err
+		}
 	}
-	t.looks = t.looks.with(l)
+	// Looks by day and by night are no evidence for each other.
+	t.looks = t.looks.with(l).latest(func(old look) bool { return old.Traits.Grey == sample.Traits.Grey })
 	v, err := tr.decide(t)
 	if err != nil || v.Type == "" {
 		return verdicts, err
@@ -70,7 +74,7 @@ func (tr *Tracker) Observe(t *Track, sample face.Sample, liveness func() (float3
 }
 
 func (t *Track) changedOwner(l look) bool {
-	if t.named == "" || l.supports(t.named) {
+	if t.named.ID == "" || l.supports(t.named.ID) {
 		t.doubts = 0
 	} else {
 		t.doubts++
@@ -103,6 +107,9 @@ func (tr *Tracker) decide(t *Track) (Verdict, error) {
 
 	v := t.verdict(event.Unusable)
 	v.Score, v.Live, v.Reason = result.Score, looks.live(), face.TooBrief
+	v.Masked = looks.mostly(func(l look) bool { return l.Traits.Masked })
+	// A blink is no lack of attention.
+	v.Attentive = looks[max(0, len(looks)-minLooks):].mostly(func(l look) bool { return l.attentive })
 	if !looks.spans(minLooks, minSpan) {
 		if t.parting.Type != event.Unknown {
 			t.parting = v
@@ -120,7 +127,7 @@ func (tr *Tracker) decide(t *Track) (Verdict, error) {
 		v.Type, v.Reason = event.Spoof, ""
 		return v, nil
 	case alive == live && supported && result.Accepted() && result.Person.ID == candidate:
-		t.named, t.nextLook = candidate, t.seen.Add(answeredWait)
+		t.named, t.nextLook = result.Person, t.seen.Add(answeredWait)
 		v.Type, v.Reason, v.Person, v.Template = event.Match, "", result.Person, result.Template
 		return v, nil
 	case isStranger(result):

@@ -17,9 +17,10 @@ const (
 // look is what one frame showed of a face.
 type look struct {
 	face.Sample
-	time    time.Time
-	nearest gallery.Result
-	live    float32
+	time      time.Time
+	nearest   gallery.Result
+	live      float32
+	attentive bool
 }
 
 // evidence is a track's recent looks, the oldest first.
@@ -42,6 +43,16 @@ func (e evidence) latest(keep func(look) bool) evidence {
 // spans reports whether there are that many looks, over that long a time.
 func (e evidence) spans(looks int, duration time.Duration) bool {
 	return len(e) >= looks && e[len(e)-1].time.Sub(e[0].time) >= duration
+}
+
+func (e evidence) mostly(holds func(look) bool) bool {
+	count := 0
+	for _, l := range e {
+		if holds(l) {
+			count++
+		}
+	}
+	return 2*count > len(e)
 }
 
 func (e evidence) live() float32 {

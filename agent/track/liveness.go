@@ -20,6 +20,14 @@ const (
 
 func judgeLiveness(looks evidence, suspect bool) aliveness {
 	score, full := looks.live(), len(looks) >= maxLooks
+	if looks[0].Traits.Grey {
+		// Only a camera that allows a night match gives such looks. They cannot
+		// be judged, so they count only as a full set, and clear no suspicion.
+		if full && !suspect {
+			return live
+		}
+		return undecided
+	}
 	switch {
 	case score < LiveScore-clearBy, full && score < LiveScore:
 		return fake

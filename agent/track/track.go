@@ -11,9 +11,19 @@ import (
 // Track is a box that moves through the picture.
 type Track struct {
 	face.Detection
+	// Bearing is that of the latest look. The caller sets it.
+	Bearing
 	frame int64
 	seen  time.Time
 	owner
+}
+
+// Bearing is how a face stood to the camera.
+type Bearing struct {
+	// Pose is nil until landmarks have been found.
+	Pose      *face.Pose
+	Attentive bool
+	Infrared  bool
 }
 
 // owner is all that is believed about the person in a track. It is thrown away
@@ -27,14 +37,16 @@ type owner struct {
 	likeness face.Embedding
 	nextLook time.Time
 
-	// named is the id of the person that the track has matched.
-	named string
+	// named is the person whom the track has matched.
+	named gallery.Person
 	// doubts counts the successive looks that were not of that person.
 	doubts int
 	// suspect is set once the face has failed liveness.
 	suspect bool
 	// told is the latest answer that was announced.
 	told event.Type
+	// hindrance is why the latest look was of no use, if it was not.
+	hindrance face.Reason
 	// parting is the answer to give if the face leaves now.
 	parting Verdict
 }
@@ -49,12 +61,14 @@ type Verdict struct {
 	Person      gallery.Person
 	Template    string
 	Score, Live float32
-	Reason      face.Reason
+	Masked      bool
+	Bearing
+	Reason face.Reason
 }
 
 const (
 	// A track that was unseen for this long, or moved this much, may have changed owner.
-	hiddenFor  = 200 * time.Millisecond
+	hiddenFor  = 150 * time.Millisecond
 	minOverlap = 0.4
 	// A box seen less often than this is a flicker of the detector, and not worth an event.
 	minSightings = 3
@@ -73,6 +87,7 @@ func (t *Track) WantsLook() bool { return !t.seen.Before(t.nextLook) }
 
 // Refuse notes that the face could not be used in this frame.
 func (t *Track) Refuse(reason face.Reason) {
+	t.hindrance = reason
 	// Everyone is too small at a distance, so any other reason says more.
 	if t.likeness == nil && (reason != face.TooSmall || t.parting.Reason == "" || t.parting.Reason == reason) {
 		t.parting = t.verdict(event.Unusable)
@@ -80,11 +95,28 @@ func (t *Track) Refuse(reason face.Reason) {
 	}
 }
 
-// Standing is what is believed of the face now.
-func (t *Track) Standing() Verdict { return t.verdict(t.told) }
+// Ignore notes that the face is none of the door's business in this frame. A
+// face that is never anything else causes no event.
+func (t *Track) Ignore(reason face.Reason) { t.hindrance, t.looks = reason, nil }
+
+// Standing is what is believed of the face now. A name stands only while the
+// latest look bears it out.
+func (t *Track) Standing() Verdict {
+	switch {
+	case t.hindrance != "":
+		v := t.verdict(event.Unusable)
+		v.Reason = t.hindrance
+		return v
+	case t.doubts > 0:
+		return t.verdict("")
+	}
+	v := t.verdict(t.told)
+	v.Person = t.named
+	return v
+}
 
 func (t *Track) verdict(kind event.Type) Verdict {
-	return Verdict{Type: kind, Track: t.id, Frame: t.frame, Box: t.Box}
+	return Verdict{Type: kind, Track: t.id, Frame: t.frame, Box: t.Box, Bearing: t.Bearing}
 }
 
 func (t *Track) lastWord() []Verdict {

@@ -52,7 +52,7 @@ func (tr *Tracker) Update(now time.Time, frame int64, found []face.Detection) (s
 			tr.tracks = append(tr.tracks, t)
 		}
 		t.move(now, frame, d)
-		tr.visits.prolong(t.named, now)
+		tr.visits.prolong(t.named.ID, now)
 		seen = append(seen, t)
 	}
 	return seen, ended

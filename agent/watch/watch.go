@@ -41,7 +41,10 @@ type Watcher struct {
 	Options
 	tracker  *track.Tracker
 	motion   motion
+	finder   finder
 	examined time.Time
+	// views are those of the frame examined last, whose landmarks place the next crops.
+	views map[*track.Track]*inference.View
 }
 
 // New returns a watcher that has seen nobody.
@@ -67,19 +70,28 @@ func (w *Watcher) Step(engines *inference.Pool, frame face.Frame) ([]event.Event
 }
 
 // Flush returns the events for the faces that were in view when the frames stopped.
-func (w *Watcher) Flush(now time.Time) []event.Event { return w.events(now, w.tracker.Flush()) }
+func (w *Watcher) Flush(now time.Time) []event.Event {
+	w.finder, w.views = finder{}, nil
+	return w.events(now, w.tracker.Flush())
+}
 
 func (w *Watcher) examine(engine *inference.Engine, frame face.Frame) ([]track.Verdict, error) {
-	found, err := engine.Detect(frame.Image, w.MinFace)
+	found, err := w.finder.find(engine, frame, w.MinFace)
 	if err != nil {
 		return nil, err
 	}
 	seen, verdicts := w.tracker.Update(frame.Time, frame.Index, found)
+	earlier := w.views
+	w.views = map[*track.Track]*inference.View{}
 	for _, t := range seen {
+		if !w.Zone.Holds(t.Box, frame.Image) {
+			t.Ignore(face.OutsideZone)
+			continue
+		}
 		if !t.WantsLook() {
 			continue
 		}
-		more, err := w.look(engine, frame.Image, t)
+		more, err := w.look(engine, frame.Image, t, earlier[t])
 		if flaw, ok := errors.AsType[*face.Flaw](err); ok {
 			t.Refuse(flaw.Reason)
 		} else if err != nil {
@@ -94,29 +106,38 @@ func (w *Watcher) examine(engine *inference.Engine, frame face.Frame) ([]track.V
 }
 
 // look runs the networks on one face, the cheapest first, until one finds a flaw.
-func (w *Watcher) look(engine *inference.Engine, picture face.Image, t *track.Track) ([]track.Verdict, error) {
+func (w *Watcher) look(engine *inference.Engine, picture face.Image, t *track.Track, earlier *inference.View) ([]track.Verdict, error) {
 	limits := inference.MatchLimits(w.MinFace)
+	limits.Colour = !w.NightMatch
 	if err := limits.CheckBox(t.Box); err != nil {
 		return nil, err
 	}
-	view, err := engine.Inspect(picture, t.Detection)
+	view, err := engine.Inspect(picture, t.Detection, earlier)
 	if err != nil {
 		return nil, err
 	}
+	w.views[t] = view
+	t.Bearing = track.Bearing{Pose: &view.Pose, Attentive: view.Attentive(), Infrared: view.Traits.Grey}
 	if err := engine.Admit(view, limits); err != nil {
 		return nil, err
 	}
-	return w.tracker.Observe(t, view.Sample, func() (float32, error) { return engine.Liveness(picture, view.Box) })
+	view.Traits.Video = true
+	return w.tracker.Observe(t, view.Sample, func() (float32, error) { return engine.Live(picture, view) })
 }
 
 func (w *Watcher) events(now time.Time, verdicts []track.Verdict) (events []event.Event) {
 	for _, v := range verdicts {
 		e := event.New(v.Type, w.Device, now)
 		e.Camera, e.Reason = w.Camera, string(v.Reason)
-		e.Sighting = &event.Sighting{Track: v.Track, Frame: v.Frame, Box: v.Box.Pixels(), Score: face.Rounded(v.Score), Live: face.Rounded(v.Live)}
+		e.Sighting = &event.Sighting{
+			Track: v.Track, Frame: v.Frame, Box: v.Box.Pixels(), Score: face.Rounded(v.Score), Live: face.Rounded(v.Live),
+			Masked: v.Masked, Attentive: v.Attentive, Infrared: v.Infrared,
+		}
+		if v.Pose != nil {
+			e.Pose = new(v.Pose.Rounded())
+		}
 		if v.Type == event.Match {
-			e.Template = v.Template
-			e.Person = &event.Person{ID: v.Person.ID, Name: v.Person.Name}
+			e.Person, e.Template = &event.Person{ID: v.Person.ID, Name: v.Person.Name}, v.Template
 		}
 		events = append(events, e)
 	}

@@ -62,6 +62,6 @@ func exercise(engine *inference.Engine, file string) error {
 	if err != nil || len(still.Views) == 0 {
 		return err
 	}
-	_, err = engine.Liveness(still.Picture, still.Views[0].Box)
+	_, err = engine.Live(still.Picture, still.Views[0])
 	return err
 }

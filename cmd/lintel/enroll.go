@@ -34,7 +34,7 @@ gets a result, and a running daemon knows the face at once.`,
 			return needs(2, math.MaxInt)(c, args)
 		},
 		RunE: a.action(func(ctx context.Context, args []string) error {
-			items, err := enrolItems(dir, args)
+			items, err := a.enrolItems(dir, args)
 			if err != nil {
 				return err
 			}
@@ -48,8 +48,11 @@ gets a result, and a running daemon knows the face at once.`,
 	return c
 }
 
-func enrolItems(dir string, args []string) (items []enrol.Item, err error) {
+func (a *app) enrolItems(dir string, args []string) (items []enrol.Item, err error) {
 	if dir != "" {
+		for _, folder := range enrol.Strangers(dir) {
+			a.out.note("%s: skipped, as other programs keep strangers there; if it is a person, use `lintel enroll NAME FILE...`", plain(folder))
+		}
 		return enrol.Folder(dir)
 	}
 	if _, err := gallery.CleanName(args[0]); err != nil {

@@ -42,17 +42,25 @@ func (r Result) Excess() float32 { return r.Score - r.Threshold }
 type Index struct {
 	level  Level
 	owners map[string][]Template
+	// size counts the templates, and base is the threshold that follows from it.
+	size int
+	base float32
 }
 
 // NewIndex returns an empty index.
-func NewIndex(level Level) *Index { return &Index{level, map[string][]Template{}} }
+func NewIndex(level Level) *Index { return &Index{level: level, owners: map[string][]Template{}} }
 
 // Set replaces an owner's templates. With none, the owner is removed.
 func (x *Index) Set(owner string, templates []Template) {
+	x.size += len(templates) - len(x.owners[owner])
+	x.base = x.level.base(x.size)
 	if x.owners[owner] = templates; len(templates) == 0 {
 		delete(x.owners, owner)
 	}
 }
+
+// Size is the number of templates.
+func (x *Index) Size() int { return x.size }
 
 // Search compares a face with every template of the same model.
 func (x *Index) Search(probe face.Sample) Result {
@@ -90,7 +98,7 @@ func (x *Index) Compare(owner string, probe face.Sample) (best Result) {
 		if t.Model != probe.Model {
 			continue
 		}
-		r := Result{owner, t.ID, probe.Score(t.Embedding), x.level.Threshold(t.Traits, probe.Traits, len(x.owners)), 1}
+		r := Result{owner, t.ID, probe.Score(t.Embedding), x.base + x.level.surcharge(&t.Traits, &probe.Traits), 1}
 		if best.Owner == "" || r.Excess() > best.Excess() {
 			best = r
 		}

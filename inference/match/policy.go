@@ -1,6 +1,10 @@
 package match
 
-import "lintel/face"
+import (
+	"math"
+
+	"lintel/face"
+)
 
 // Level is how much risk of a false accept the user takes.
 type Level string
@@ -12,6 +16,66 @@ const (
 	Strict   Level = "strict"
 )
 
-// Threshold is the score that a probe must reach against a template, when that
-// many people are enrolled.
-func (l Level) Threshold(_, _ face.Traits, _ int) float32 { return 0.55 }
+// Among unrelated photos, a stranger reaches scoreAtOneIn100000 once in that many
+// comparisons, and each tenfold is ten times as rare.
+const (
+	scoreAtOneIn100000 = 0.32
+	tenfold            = 0.045
+)
+
+// What a comparison's circumstances add to its threshold. docs/accuracy.md has
+// the evidence for each.
+const (
+	// least holds however small the gallery, since relatives are not unrelated.
+	least = 0.38
+	// One camera and one light make strangers alike.
+	forSharing = 0.19
+	// Faces that the embedder can hardly make out drift towards one another.
+	forFaintness = 0.03
+	// A mask lowers every score against a bare face, and raises those against another mask.
+	forOneMask, forTwoMasks = -0.03, 0.1
+	// The embedder learnt from colour.
+	forInfrared = 0.03
+)
+
+func (l Level) tenfolds() float32 {
+	switch l {
+	case Relaxed:
+		return -1
+	case Strict:
+		return 1
+	default:
+		return 0
+	}
+}
+
+// base is the threshold between clear, unrelated photos. Every template is one
+// more chance for a stranger, so past some hundreds it rises to hold their
+// chance against all of them at one in 2,000.
+func (l Level) base(templates int) float32 {
+	needed := scoreAtOneIn100000 + tenfold*float32(math.Log10(2000*float64(max(1, templates))/1e5))
+	return max(least, needed) + tenfold*l.tenfolds()
+}
+
+// Odds estimates one in how many strangers is named, by one photo, when that
+// many templates are enrolled. It extrapolates from photos of unrelated people.
+func (l Level) Odds(templates int) float64 {
+	return 1e5 * math.Pow(10, float64((l.base(templates)-scoreAtOneIn100000)/tenfold)) / float64(max(1, templates))
+}
+
+// surcharge is what the traits of the two sides add to the base.
+func (l Level) surcharge(template, probe *face.Traits) float32 {
+	shared := sharing(template, probe)
+	sum := forSharing*shared + forFaintness*face.Ramp(template.Clarity, 1, 0.7)*face.Ramp(probe.Clarity, 1, 0.7)
+	switch {
+	case template.Masked && probe.Masked:
+		sum += forTwoMasks
+	case probe.Masked:
+		sum += forOneMask * (1 - shared)
+	}
+	if probe.Grey {
+		sum += forInfrared
+	}
+	// Look-alikes on one camera leave no room to relax.
+	return sum - min(0, tenfold*l.tenfolds())*shared
+}

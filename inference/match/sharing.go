@@ -1,0 +1,56 @@
+package match
+
+import (
+	"math"
+
+	"lintel/face"
+)
+
+const (
+	// A face at least this wide was posed for, not caught by a door's camera.
+	portraitWidth = 160
+	// Tones this far apart share nothing, and at half the distance everything.
+	apart = 1.4
+	// At a door, a small photo may well be that camera's own snapshot from
+	// another hour, so its tone must differ more.
+	apartAtADoor = 2.4
+)
+
+// sharing estimates, from 0 to 1, how much of its camera and light a template
+// shares with a probe. Nobody says where a photo came from, so it is read from
+// the pictures, and doubt counts as sharing.
+func sharing(template, probe *face.Traits) float32 {
+	isFrame := template.Video || template.Picture == probe.Picture
+	if probe.Video && isFrame || probe.Grey {
+		return 1
+	}
+	limit := float32(apart)
+	if probe.Video && template.Width < portraitWidth {
+		limit = apartAtADoor
+	}
+	t, p := &template.Tone, &probe.Tone
+	shared := max(
+		face.Ramp(toneDistance(t, p), limit, limit/2),
+		// Flat or dim pictures are alike whatever their colour.
+		min(face.Ramp(t.Contrast, 26, 20), face.Ramp(p.Contrast, 40, 30)),
+		min(face.Ramp(t.Brightness, 100, 80), face.Ramp(p.Brightness, 130, 110)),
+	)
+	if template.Grey {
+		return max(shared, 0.5)
+	}
+	return shared
+}
+
+// toneDistance counts each difference in units of how much it varies between
+// faces in front of one camera.
+func toneDistance(a, b *face.Tone) float32 {
+	var sum float32
+	for _, d := range [...]float32{
+		(a.Skin[0] - b.Skin[0]) / 0.08, (a.Skin[1] - b.Skin[1]) / 0.16,
+		(a.Shade[0] - b.Shade[0]) / 0.16, (a.Shade[1] - b.Shade[1]) / 0.24,
+		(a.Contrast - b.Contrast) / max(1, a.Contrast+b.Contrast) / 0.3,
+	} {
+		sum += d * d
+	}
+	return float32(math.Sqrt(float64(sum)))
+}
