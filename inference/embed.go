@@ -6,7 +6,7 @@ import (
 	"lintel/inference/raster"
 )
 
-const alignedSide = 112
+const alignedSide = models.AlignedSide
 
 // alignedPoints are where the embedder expects the pupils, the nose's tip and
 // the mouth's corners.
@@ -21,22 +21,24 @@ func alignment(points *face.Landmarks) raster.Affine {
 	return raster.Similarity(five[:], alignedPoints[:]).Invert()
 }
 
-// usualLength is that of the embedder's output for a good portrait.
-const usualLength = 8
+// EmbedCrop returns the sample, without traits, and the clarity of an aligned crop.
+func (e *Engine) EmbedCrop(crop face.Image) (sample face.Sample, clarity float32, err error) {
+	embedder := e.library.Embedder()
+	n, err := e.run(shape{embedder.ID, embedder.Side, embedder.Side}, func(input face.Image) { models.Feed(input, crop) })
+	if err != nil {
+		return face.Sample{}, 0, err
+	}
+	sample = face.Sample{Model: embedder.Weights, Scale: embedder.Scale, Embedding: face.Unit(n.Output(0))}
+	return sample, embedder.Lengths.Clarity(sample.Embedding.Cosine(n.Output(0))), nil
+}
 
 // Embed completes a view with its embedding, unless it has one.
-func (e *Engine) Embed(v *View) error {
+func (e *Engine) Embed(v *View) (err error) {
 	if v.Embedding != nil {
 		return nil
 	}
-	n, err := e.run(shape{models.MBF, alignedSide, alignedSide}, func(input face.Image) {
-		copy(input.Pix, v.Crop.Pix)
-	})
-	if err != nil {
+	if v.Sample, v.Clarity, err = e.EmbedCrop(v.Crop); err != nil {
 		return err
 	}
-	v.Model, v.Embedding = models.Weights(models.MBF), face.Unit(n.Output(0))
-	v.Clarity = v.Embedding.Cosine(n.Output(0)) / usualLength
-	v.Traits = face.Traits{Width: v.Box.W, Quality: v.quality()}
-	return nil
+	return e.describe(v)
 }

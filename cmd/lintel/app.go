@@ -3,9 +3,12 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -29,6 +32,9 @@ type app struct {
 	log     *slog.Logger
 	out     printer
 	closers []func() error
+	// pool and embedder are set once the command has engines.
+	pool     *inference.Pool
+	embedder models.Embedder
 }
 
 // action wraps a command's work: the configuration is read before it, and
@@ -64,13 +70,18 @@ func (a *app) onExit(release func()) {
 func (a *app) library(ctx context.Context, threadsEach int) (*models.Library, error) {
 	library, err := models.Open(ctx, models.Options{
 		CacheDir: string(a.config.CacheDir), Mirror: a.config.Mirror, Form: a.config.Recognition.Precision,
-		Threads: threadsEach, Progress: downloadBar,
+		Shelf: a.shelf(), Embedder: models.ID(a.config.Recognition.Embedder), Threads: threadsEach, Progress: downloadBar,
 	})
 	if err != nil {
 		return nil, err
 	}
 	a.onExit(library.Close)
-	return library, library.Prepare(ctx, inference.Networks...)
+	networks := slices.DeleteFunc(slices.Clone(inference.Networks), func(id models.ID) bool { return id == models.MBF })
+	return library, library.Prepare(ctx, append(networks, library.Embedder().ID)...)
+}
+
+func (a *app) shelf() models.Shelf {
+	return models.Shelf(filepath.Join(string(a.config.DataDir), "models"))
 }
 
 // engines returns a pool for that many jobs at once. Whole jobs side by side use
@@ -87,11 +98,69 @@ func (a *app) engines(ctx context.Context, jobs int) (*inference.Pool, error) {
 	}
 	pool := inference.NewPool(ctx, library, inference.Options{Detector: a.config.Recognition.Detector}, size)
 	a.onExit(pool.Close)
+	a.pool, a.embedder = pool, library.Embedder()
 	return pool, nil
 }
 
+// connect reaches the data folder. If the command has engines, the gallery is
+// then in their embedder's terms.
 func (a *app) connect(ctx context.Context) (*api.Client, error) {
-	return api.Connect(ctx, a.config, a.log)
+	client, err := api.Connect(ctx, a.config, a.log)
+	if err != nil || a.pool == nil {
+		return client, err
+	}
+	if client.Local == nil {
+		err = a.checkDaemonsEmbedder()
+	} else {
+		err = a.reembed(ctx, client.Local.Gallery)
+	}
+	if err != nil {
+		return nil, errors.Join(err, client.Close())
+	}
+	return client, nil
+}
+
+func (a *app) checkDaemonsEmbedder() error {
+	running, err := a.shelf().InUse()
+	if err != nil || running.Weights == a.embedder.Weights {
+		return err
+	}
+	return fmt.Errorf("the daemon embeds faces with %s (%s) and this command with %s (%s), so they cannot share a gallery; "+
+		"restart the daemon, or give both the same recognition.embedder", running.ID, running.Weights, a.embedder.ID, a.embedder.Weights)
+}
+
+// reembed brings over whatever templates another embedder made.
+func (a *app) reembed(ctx context.Context, g *gallery.Gallery) error {
+	embeddings := map[string]face.Embedding{}
+	left, err := g.Reembed(a.embedder.Weights, func(stale []gallery.Stale) (map[string]face.Embedding, error) {
+		step := a.out.progress("re-embedding", len(stale))
+		return embeddings, inference.Map(ctx, a.pool, stale, embedStale, func(s gallery.Stale, e face.Embedding) error {
+			if step(); e != nil {
+				embeddings[s.Template] = e
+			}
+			return nil
+		})
+	})
+	if err != nil {
+		return fmt.Errorf("re-embedding with %s, which has changed nothing: %w", a.embedder.ID, err)
+	}
+	if len(embeddings) > 0 {
+		a.out.note("re-embedded %s with %s", count(len(embeddings), "template"), a.embedder.ID)
+	}
+	for _, s := range left {
+		a.out.note("warning: template %s of %q has no crop to re-embed with %s; it is kept but cannot match, so remove them and enrol them again",
+			s.Template, s.Person.Name, a.embedder.ID)
+	}
+	return a.shelf().Use(a.embedder)
+}
+
+func embedStale(engine *inference.Engine, s gallery.Stale) (face.Embedding, error) {
+	crop, err := s.Crop()
+	if err != nil || crop.Pix == nil {
+		return nil, err
+	}
+	sample, _, err := engine.EmbedCrop(crop)
+	return sample.Embedding, err
 }
 
 // hold reaches the data folder for the rest of the command.

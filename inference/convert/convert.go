@@ -15,10 +15,10 @@ const Version = 6
 // Input is what a network expects: (pixel - Mean) * Scale.
 type Input struct {
 	// RGB is set if the network wants red first.
-	RGB bool
+	RGB bool `json:"rgb"`
 	// Mean is in BGR order.
-	Mean  [3]float32
-	Scale float32
+	Mean  [3]float32 `json:"mean_bgr"`
+	Scale float32    `json:"scale"`
 }
 
 // Network is a graph as it was read, and the input that it was trained on.
@@ -45,6 +45,10 @@ func (n Network) Full(calibration Calibration) ([]byte, error) {
 	}
 	return tflite.Write(pass.QuantiseActivations(pass.QuantiseWeights(pass.SplitPReLU(pass.Equalise(g)))))
 }
+
+// Cost counts the parameters and the floating-point operations of one run,
+// with batch normalisations folded in.
+func (n Network) Cost() (parameters, flops int) { return pass.Fuse(n.Graph).Cost() }
 
 func (n Network) fused() *graph.Graph {
 	return pass.GroupColumns(pass.Colours(pass.Fuse(n.Graph), n.Input.Scale, n.Input.RGB))

@@ -202,6 +202,9 @@ func (n *Network) Outputs() int { return len(n.outputs) }
 // Output is the i-th result of the last Run. The next Run overwrites it.
 func (n *Network) Output(i int) []float32 { return n.outputs[i] }
 
+// Bytes is the size of the model.
+func (n *Network) Bytes() int { return len(n.model) }
+
 // Accelerated reports whether XNNPACK took every operator.
 func (n *Network) Accelerated() bool { return n.accelerated }
 

@@ -40,7 +40,7 @@ const (
 	FASNetV1SE ID = "minifasnet-v1se"
 )
 
-// All lists every network.
+// All lists every built-in network.
 func All() []ID { return []ID{FaceBoxes, YuNet, Mask, PFLD, MBF, MFN, FASNetV2, FASNetV1SE} }
 
 // Form is the arithmetic that networks run in.
@@ -61,14 +61,16 @@ const (
 // Forms lists every form.
 func Forms() []Form { return []Form{Int8, Float, Dynamic, Full} }
 
-// Weights is a short fingerprint of a network's source weights, the same in
+const fingerprintLength = 12
+
+// Weights is a short fingerprint of a built-in network's source weights, the same in
 // every form. It is empty for an unknown network.
 func Weights(id ID) string {
 	s, err := lookUp(id)
 	if err != nil {
 		return ""
 	}
-	return s.file.SHA256[:12]
+	return s.file.SHA256[:fingerprintLength]
 }
 
 // source is where a network comes from and how it is converted.
@@ -79,6 +81,10 @@ type source struct {
 	int8  Form
 	// stride divides the sides that a fully convolutional network takes; zero if its size is fixed.
 	stride int
+	// own is the path of a user's file, which is not fetched.
+	own string
+	// embedder is set by Library.lookUp, for a network that embeds.
+	embedder Embedder
 }
 
 func lookUp(id ID) (source, error) {

@@ -27,6 +27,10 @@ type Options struct {
 	Mirror string
 	// Form is Int8 if empty.
 	Form Form
+	// Shelf holds the user's own embedders.
+	Shelf Shelf
+	// Embedder is MBF if empty.
+	Embedder ID
 	// Threads is how many threads each network may use; zero means one.
 	Threads int
 	// Progress may be nil.
@@ -36,8 +40,9 @@ type Options struct {
 // Library hands out networks. It is safe for concurrent use, and several
 // processes may share its cache.
 type Library struct {
-	options Options
-	runtime *litert.Runtime
+	options  Options
+	runtime  *litert.Runtime
+	embedder Embedder
 }
 
 // Open loads LiteRT, first getting it through pip if the cache lacks it.
@@ -48,11 +53,35 @@ func Open(ctx context.Context, options Options) (*Library, error) {
 	if options.CacheDir == "" {
 		return nil, errors.New("no cache folder is set; set LINTEL_CACHE_DIR")
 	}
-	runtime, err := openRuntime(ctx, options.CacheDir)
+	l, id := &Library{options: options}, cmp.Or(options.Embedder, MBF)
+	if embedders := append([]ID{MBF, MFN}, options.Shelf.List()...); !slices.Contains(embedders, id) {
+		return nil, fmt.Errorf("there is no embedder %q; set recognition.embedder to one of %q, or see `lintel model add`", id, embedders)
+	}
+	s, err := l.lookUp(id)
 	if err != nil {
 		return nil, err
 	}
-	return &Library{options: options, runtime: runtime}, nil
+	l.embedder = s.embedder
+	if l.runtime, err = openRuntime(ctx, options.CacheDir); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *Library) lookUp(id ID) (source, error) {
+	s, err := lookUp(id)
+	if err != nil && slices.Contains(l.options.Shelf.List(), id) {
+		return l.options.Shelf.source(id)
+	}
+	s.embedder = builtInEmbedder(id)
+	return s, err
+}
+
+func (l *Library) form(s source) Form {
+	if l.options.Form == Int8 {
+		return s.int8
+	}
+	return l.options.Form
 }
 
 // Runtime is the loaded LiteRT, for networks that are not in the catalogue.
@@ -81,7 +110,7 @@ func (l *Library) Load(ctx context.Context, id ID) (*litert.Network, error) {
 // LoadSized is Load for a fully convolutional network, at a size of the
 // caller's choice. Every size runs from the one cached model.
 func (l *Library) LoadSized(ctx context.Context, id ID, width, height int) (*litert.Network, error) {
-	s, err := lookUp(id)
+	s, err := l.lookUp(id)
 	switch {
 	case err != nil:
 		return nil, err
@@ -104,16 +133,16 @@ func (l *Library) load(ctx context.Context, id ID, options litert.Options) (*lit
 
 // model opens a network's converted file.
 func (l *Library) model(ctx context.Context, id ID) (*os.File, error) {
-	s, err := lookUp(id)
+	s, err := l.lookUp(id)
 	if err != nil {
 		return nil, err
 	}
-	form := l.options.Form
-	if form == Int8 {
-		form = s.int8
-	}
+	form := l.form(s)
 	key := sha256.New()
 	fmt.Fprintln(key, s.file.SHA256, s.input, convert.Version)
+	if s.own != "" {
+		fmt.Fprintln(key, s.embedder.Side)
+	}
 	if form == Full {
 		key.Write(calibrationFile)
 	}
@@ -134,14 +163,16 @@ func (l *Library) model(ctx context.Context, id ID) (*os.File, error) {
 }
 
 func (l *Library) read(ctx context.Context, id ID) (convert.Network, error) {
-	s, err := lookUp(id)
+	s, err := l.lookUp(id)
 	if err != nil {
 		return convert.Network{}, err
 	}
 	fetcher := download.Fetcher{Dir: filepath.Join(l.options.CacheDir, "downloads"), Mirror: l.options.Mirror, Progress: l.options.Progress}
-	path, err := fetcher.Get(ctx, s.file)
-	if err != nil {
-		return convert.Network{}, err
+	path := s.own
+	if path == "" {
+		if path, err = fetcher.Get(ctx, s.file); err != nil {
+			return convert.Network{}, err
+		}
 	}
 	g, err := s.read(path)
 	if err != nil {

@@ -87,6 +87,9 @@ func (g *Graph) HardSigmoid(in int, slope, shift float32) int {
 	return g.Clip(g.Linear(in, slope, shift), 0, 1)
 }
 
+// HardSwish appends x times its hard sigmoid.
+func (g *Graph) HardSwish(in int) int { return g.Apply(Mul, in, g.HardSigmoid(in, 1.0/6, 0.5)) }
+
 // Linear is Affine with one scale and shift for all channels.
 func (g *Graph) Linear(in int, scale, shift float32) int {
 	return g.Affine(in, g.PerChannel(in, scale), g.PerChannel(in, shift))

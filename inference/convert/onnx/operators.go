@@ -12,7 +12,7 @@ func translator(operator string) func(importer, Operator) value {
 	switch operator {
 	case "Identity", "Dropout":
 		return func(im importer, o Operator) value { return im.value(o, 0) }
-	case "Relu", "Sigmoid", "PRelu", "LeakyRelu":
+	case "Relu", "Sigmoid", "PRelu", "LeakyRelu", "Clip", "HardSigmoid", "HardSwish":
 		return importer.activation
 	case "Conv":
 		return importer.conv
@@ -43,12 +43,31 @@ func (im importer) activation(o Operator) value {
 		v.node = im.ReLU(v.node)
 	case "Sigmoid":
 		v.node = im.Apply(graph.Sigmoid, v.node)
+	case "Clip":
+		v.node = im.Clip(v.node, im.bound(o, 1, "min"), im.bound(o, 2, "max"))
+	case "HardSigmoid":
+		v.node = im.HardSigmoid(v.node, o.float("alpha", 0.2), o.float("beta", 0.5))
+	case "HardSwish":
+		v.node = im.HardSwish(v.node)
 	case "LeakyRelu":
 		v.node = im.PReLU(v.node, im.PerChannel(v.node, o.float("alpha", 0.01)))
 	default:
 		v.node = im.PReLU(v.node, im.perChannel(o, 1, im.channels(o, 0)))
 	}
 	return v
+}
+
+// bound is a limit of Clip: an attribute in older operator sets and an input in newer ones.
+func (im importer) bound(o Operator, input int, attribute string) float32 {
+	const largest = 1000 // Beyond it, Clip's two ReLUs would lose precision.
+	limit := o.float(attribute, largest+1)
+	if t := im.constants[o.input(input)]; len(t.Data) == 1 {
+		limit = t.Data[0]
+	}
+	if max(limit, -limit) > largest {
+		im.refuse("it needs a constant %s of at most %d in size", attribute, largest)
+	}
+	return limit
 }
 
 func (im importer) window(o Operator, size []int) graph.Window {

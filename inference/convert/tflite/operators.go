@@ -86,7 +86,7 @@ func (r reader) activation(s step) value {
 		}
 		return value{node: r.Apply(graph.Sigmoid, in)}
 	case "HARD_SWISH":
-		return value{node: r.Apply(graph.Mul, in, r.HardSigmoid(in, 1.0/6, 0.5))}
+		return value{node: r.HardSwish(in)}
 	case "LEAKY_RELU":
 		return value{node: r.PReLU(in, r.PerChannel(in, flat.Scalar[float32](s.options, 0)))}
 	}
