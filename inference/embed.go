@@ -33,12 +33,14 @@ func (e *Engine) EmbedCrop(crop face.Image) (sample face.Sample, clarity float32
 }
 
 // Embed completes a view with its embedding, unless it has one.
-func (e *Engine) Embed(v *View) (err error) {
+func (e *Engine) Embed(v *View) error {
 	if v.Embedding != nil {
 		return nil
 	}
-	if v.Sample, v.Clarity, err = e.EmbedCrop(v.Crop); err != nil {
+	sample, clarity, err := e.EmbedCrop(v.Crop)
+	if err != nil {
 		return err
 	}
+	v.Model, v.Scale, v.Embedding, v.Clarity = sample.Model, sample.Scale, sample.Embedding, clarity
 	return e.describe(v)
 }
