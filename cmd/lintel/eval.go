@@ -2,30 +2,103 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"math"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"lintel/agent/enrol"
 	"lintel/inference/eval"
+	"lintel/inference/eval/report"
 )
 
+// evaluation is what a protocol measured.
+type evaluation interface {
+	Summary() []report.Group
+}
+
 func (a *app) evalCommand() *cobra.Command {
-	pairs := &cobra.Command{
-		Use:   "pairs DIR",
-		Short: "Measure verification on DIR/pairs.txt, in LFW's style",
-		Args:  needs(1, 1),
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			engines, err := a.engines(ctx, math.MaxInt)
+	var cast eval.Cast
+	pairs := a.protocol("pairs", "Measure verification on DIR/pairs.txt, in LFW's style",
+		func(ctx context.Context, r eval.Runner, dir string) (evaluation, error) {
+			return r.Pairs(ctx, dir, cast.Duplicates)
+		})
+	identify := a.protocol("identify", "Measure who is named, with a folder in DIR for each person",
+		func(ctx context.Context, r eval.Runner, dir string) (evaluation, error) {
+			photos, err := labelledPhotos(dir)
 			if err != nil {
-				return err
+				return nil, err
 			}
-			runner := eval.Runner{Engines: engines, Progress: func(n int) func() { return a.out.progress("pictures", n) }}
-			report, err := runner.Pairs(ctx, args[0])
-			if err == nil {
-				a.out.result(report, "accuracy %.2f%% on %d pairs; no face in %d of %d pictures", 100*report.Accuracy, report.Pairs, report.NoFace, report.Pictures)
-			}
-			return err
-		}),
+			return r.Identify(ctx, photos, cast)
+		})
+	identify.Flags().IntVar(&cast.Enrol, "enrol", 0, "enrol this many `people` from their first photo (default: half of those with two or more)")
+	identify.Flags().IntVar(&cast.Seed, "seed", 0, "another `number` enrols other people")
+	identify.PreRunE = func(c *cobra.Command, _ []string) error {
+		if c.Flags().Changed("enrol") && cast.Enrol < 1 {
+			return errors.New("--enrol must be 1 or more")
+		}
+		return nil
 	}
-	return parent("eval", "Measure accuracy on labelled pictures", pairs)
+	for _, c := range []*cobra.Command{pairs, identify} {
+		c.Flags().StringVar(&cast.Duplicates, "duplicates", "", "each line of this `file` lists the folders that hold one person, with commas between")
+	}
+	return parent("eval", "Measure accuracy on labelled pictures", pairs, identify,
+		a.protocol("detect", "Measure detection on DIR/images, with boxes in WIDER FACE's style",
+			func(ctx context.Context, r eval.Runner, dir string) (evaluation, error) { return r.Detect(ctx, dir) }),
+		a.protocol("landmarks", "Measure landmarks on DIR's pictures, with a .pts file beside each",
+			func(ctx context.Context, r eval.Runner, dir string) (evaluation, error) { return r.Landmarks(ctx, dir) }),
+		a.protocol("liveness", "Measure liveness on DIR/live, with DIR's other folders as attacks",
+			func(ctx context.Context, r eval.Runner, dir string) (evaluation, error) {
+				photos, err := labelledPhotos(dir)
+				if err != nil {
+					return nil, err
+				}
+				return r.Liveness(ctx, photos)
+			}))
+}
+
+func (a *app) protocol(name, short string, measure func(context.Context, eval.Runner, string) (evaluation, error)) *cobra.Command {
+	c := &cobra.Command{Use: name + " DIR", Short: short, Args: needs(1, 1)}
+	c.RunE = a.action(func(ctx context.Context, args []string) error {
+		engines, err := a.engines(ctx, math.MaxInt)
+		if err != nil {
+			return err
+		}
+		settings := a.config.Recognition
+		result, err := measure(ctx, eval.Runner{Engines: engines, Level: settings.Security, MinFace: float32(settings.MinFace), Progress: a.out.progress}, args[0])
+		if err != nil {
+			return err
+		}
+		a.out.result(result, "%s", summarise(result))
+		return nil
+	})
+	return c
+}
+
+// labelledPhotos reads a folder as `enroll --dir` does.
+func labelledPhotos(dir string) (photos []eval.Photo, err error) {
+	items, err := enrol.Folder(dir)
+	for _, item := range items {
+		photos = append(photos, eval.Photo{Label: item.Name, File: item.Path})
+	}
+	return photos, err
+}
+
+func summarise(result evaluation) string {
+	var lines []string
+	for _, group := range result.Summary() {
+		lines = append(lines, "", group.Title)
+		for _, f := range group.Figures {
+			lines = append(lines, strings.TrimRight(fmt.Sprintf("  %-20s %8s  %s", plain(f.Name), f.Value, f.Note), " "))
+		}
+	}
+	if identified, ok := result.(*eval.IdentifyReport); ok && len(identified.WrongNames) > 0 {
+		lines = append(lines, "", "Wrong names; where two folders hold one person, list them in a file for --duplicates")
+		for _, w := range identified.WrongNames {
+			lines = append(lines, fmt.Sprintf("  %s named as %s (score %.2f)", plain(w.File), plain(w.NamedAs), w.Score))
+		}
+	}
+	return strings.Join(lines[1:], "\n")
 }

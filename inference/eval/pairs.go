@@ -1,70 +1,158 @@
-// Package eval measures recognition: the protocols of public data sets, and
-// their metrics.
 package eval
 
 import (
-	"fmt"
-	"os"
+	"context"
+	"maps"
 	"path/filepath"
-	"strconv"
-	"strings"
+	"runtime"
+	"slices"
+
+	"lintel/inference"
+	"lintel/inference/match"
 )
 
-// Pair is two pictures, and whether they are of the same person.
-type Pair struct {
-	A, B string
-	Same bool
+// PairsReport is the outcome of a pairs protocol.
+type PairsReport struct {
+	Pairs    int `json:"pairs"`
+	Pictures int `json:"pictures"`
+	// NoFace counts the pictures in which no face was found. Their pairs are errors.
+	NoFace        int     `json:"no_face"`
+	Accuracy      float64 `json:"accuracy"`
+	BestAccuracy  float64 `json:"best_accuracy"`
+	BestThreshold float32 `json:"best_threshold"`
+	AUC           float64 `json:"auc"`
+	EER           float64 `json:"eer"`
+	TARAtFAR      Rates   `json:"tar_at_far"`
+	// Verify is what the product decides at Security, with its limits on quality.
+	Security match.Level `json:"security"`
+	Verify   struct {
+		Right             Fraction `json:"right"`
+		GenuineAccepted   Fraction `json:"genuine_accepted"`
+		ImpostorsAccepted Fraction `json:"impostors_accepted"`
+	} `json:"verify"`
+	AllPairs struct {
+		Genuine  int   `json:"genuine"`
+		Impostor int   `json:"impostor"`
+		TARAtFAR Rates `json:"tar_at_far"`
+	} `json:"all_pairs"`
+	// Masks is nil unless the folder has labels for them.
+	Masks *MasksReport `json:"masks,omitempty"`
+
+	listed, all Tally
+	mistakes    []comparison
 }
 
-// ReadPairs reads dir/pairs.txt in LFW's style. A line is `name i j` for one
-// person or `name i other j` for two, and the first may be a header of numbers.
-func ReadPairs(dir string) ([]Pair, error) {
-	file := filepath.Join(dir, "pairs.txt")
-	lines, err := readLines(file)
+// MasksReport says how well masks are noticed. A missed face is not Right.
+type MasksReport struct {
+	Right    Fraction `json:"right"`
+	Missed   Fraction `json:"missed"`
+	Imagined Fraction `json:"imagined"`
+
+	mistakes []sighting
+}
+
+type comparison struct {
+	Trial
+	a, b sighting
+}
+
+// Pairs measures verification on dir/pairs.txt. A file of duplicates, if one is
+// named, corrects the truth over all pairs; listed pairs keep theirs.
+func (r Runner) Pairs(ctx context.Context, dir, duplicates string) (*PairsReport, error) {
+	pairs, err := ReadPairs(dir)
 	if err != nil {
 		return nil, err
 	}
-	var pairs []Pair
-	for _, l := range lines {
-		f := l.fields
-		switch {
-		case len(f) <= 2 && l.number == lines[0].number:
-			continue
-		case len(f) == 3:
-			f = []string{f[0], f[1], f[0], f[2]}
-		case len(f) != 4:
-			return nil, l.fail("expected `name 1 2` or `name 1 other 2`")
-		}
-		pair := Pair{Same: f[0] == f[2]}
-		if pair.A, err = numberedPicture(dir, f[0], f[1]); err == nil {
-			pair.B, err = numberedPicture(dir, f[2], f[3])
-		}
-		if err != nil {
-			return nil, l.fail("%v", err)
-		}
-		pairs = append(pairs, pair)
+	masks, err := readMasks(dir)
+	if err != nil {
+		return nil, err
 	}
-	if len(pairs) < folds {
-		return nil, fmt.Errorf("%s has %d pairs, and %d folds need at least as many", file, len(pairs), folds)
+	files := slices.Collect(maps.Keys(masks))
+	for _, p := range pairs {
+		files = append(files, p.A, p.B)
 	}
-	return pairs, nil
+	slices.Sort(files)
+	var photos []Photo
+	for _, file := range slices.Compact(files) {
+		photos = append(photos, Photo{filepath.Base(filepath.Dir(file)), file})
+	}
+	if err := mergeDuplicates(photos, duplicates); err != nil {
+		return nil, err
+	}
+	seen, err := r.sightAll(ctx, "pictures", photos, inference.MatchLimits(r.MinFace))
+	if err != nil {
+		return nil, err
+	}
+
+	report := judgePairs(r.Level, pairs, seen)
+	if len(masks) > 0 {
+		report.Masks = judgeMasks(masks, seen)
+	}
+	done := r.Progress("all pairs", 1)
+	defer done()
+	if report.all, err = allPairs(ctx, seen, runtime.GOMAXPROCS(0)); err != nil {
+		return nil, err
+	}
+	report.AllPairs.Genuine, report.AllPairs.Impostor = report.all.Totals()
+	report.AllPairs.TARAtFAR = report.all.rates(3, 4, 5, 6)
+	return report, nil
 }
 
-// numberedPicture finds dir/name/name_0001.*.
-func numberedPicture(dir, name, number string) (string, error) {
-	n, err := strconv.Atoi(number)
-	if err != nil {
-		return "", fmt.Errorf("%q is not a picture's number", number)
-	}
-	folder, stem := filepath.Join(dir, name), fmt.Sprintf("%s_%04d.", name, n)
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return "", err
-	}
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), stem) {
-			return filepath.Join(folder, entry.Name()), nil
+func judgePairs(level match.Level, pairs []Pair, seen []sighting) *PairsReport {
+	report := &PairsReport{Pairs: len(pairs), Pictures: len(seen), Security: level}
+	byFile := map[string]sighting{}
+	for _, s := range seen {
+		if byFile[s.File] = s; !s.found() {
+			report.NoFace++
 		}
 	}
-	return "", fmt.Errorf("there is no %s*", filepath.Join(folder, stem))
+	var trials, ranked []Trial
+	for _, p := range pairs {
+		a, b := byFile[p.A], byFile[p.B]
+		trial, rank, accepted := Missed(p.Same), Refused(p.Same), false
+		compared := a.found() && b.found()
+		if compared {
+			result := match.Verify(level, a.Sample, b.Sample)
+			trial.Score, rank.Score = result.Score, result.Score
+			accepted = result.Accepted() && a.flaw == "" && b.flaw == ""
+		}
+		trials, ranked = append(trials, trial), append(ranked, rank)
+		report.Verify.Right.add(compared && accepted == p.Same)
+		if p.Same {
+			report.Verify.GenuineAccepted.add(accepted)
+		} else {
+			report.Verify.ImpostorsAccepted.add(accepted)
+		}
+	}
+	report.Accuracy = Accuracy(trials)
+	report.BestAccuracy, report.BestThreshold = BestAccuracy(trials)
+	report.listed = Count(ranked)
+	report.AUC, report.EER, report.TARAtFAR = report.listed.AUC(), report.listed.EER(), report.listed.rates(1, 2, 3)
+	for i, t := range trials {
+		if !t.rightAt(report.BestThreshold) {
+			report.mistakes = append(report.mistakes, comparison{t, byFile[pairs[i].A], byFile[pairs[i].B]})
+		}
+	}
+	return report
+}
+
+func judgeMasks(masks map[string]bool, seen []sighting) *MasksReport {
+	report := &MasksReport{}
+	for _, s := range seen {
+		masked, labelled := masks[s.File]
+		if !labelled {
+			continue
+		}
+		right := s.found() && s.Traits.Masked == masked
+		report.Right.add(right)
+		if masked {
+			report.Missed.add(!s.Traits.Masked)
+		} else {
+			report.Imagined.add(s.Traits.Masked)
+		}
+		if !right {
+			report.mistakes = append(report.mistakes, s)
+		}
+	}
+	return report
 }

@@ -18,10 +18,15 @@ type Trial struct {
 // every threshold, whichever the truth.
 func Missed(genuine bool) Trial {
 	if genuine {
-		return Trial{float32(math.Inf(-1)), true}
+		return Refused(true)
 	}
 	return Trial{float32(math.Inf(1)), false}
 }
+
+// Refused is a trial that no threshold accepts. Where false accepts are fixed
+// at a rate, a missed face is this: were its every pair a false accept, one
+// picture would use up the whole allowance.
+func Refused(genuine bool) Trial { return Trial{float32(math.Inf(-1)), genuine} }
 
 // Accuracy splits the trials into ten runs, and scores each at the threshold
 // that is best on the other nine.
@@ -29,15 +34,27 @@ func Accuracy(trials []Trial) float64 {
 	right := 0
 	for fold := range folds {
 		start, end := fold*len(trials)/folds, (fold+1)*len(trials)/folds
-		threshold := bestThreshold(slices.Concat(trials[:start], trials[end:]))
-		for _, t := range trials[start:end] {
-			if (t.Score > threshold) == t.Genuine {
-				right++
-			}
+		right += rightAt(trials[start:end], bestThreshold(slices.Concat(trials[:start], trials[end:])))
+	}
+	return share(right, len(trials))
+}
+
+// BestAccuracy scores the trials at the one threshold that suits them best.
+func BestAccuracy(trials []Trial) (accuracy float64, threshold float32) {
+	threshold = bestThreshold(slices.Clone(trials))
+	return share(rightAt(trials, threshold), len(trials)), threshold
+}
+
+func rightAt(trials []Trial, threshold float32) (right int) {
+	for _, t := range trials {
+		if t.rightAt(threshold) {
+			right++
 		}
 	}
-	return float64(right) / float64(len(trials))
+	return right
 }
+
+func (t Trial) rightAt(threshold float32) bool { return (t.Score > threshold) == t.Genuine }
 
 // bestThreshold lies midway in the gap between scores that parts the trials best.
 func bestThreshold(trials []Trial) float32 {

@@ -1,0 +1,79 @@
+package eval
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"lintel/inference"
+)
+
+// liveThreshold is the score above which one picture is taken for live.
+const liveThreshold = 0.5
+
+// LivenessReport is the outcome of telling people from pictures of them.
+type LivenessReport struct {
+	Pictures int `json:"pictures"`
+	NoFace   int `json:"no_face"`
+	// APCER is that of the kind of attack that passes most, as ISO/IEC 30107-3 has it.
+	APCER float64 `json:"apcer"`
+	BPCER float64 `json:"bpcer"`
+	EER   float64 `json:"eer"`
+	// LiveRefused and AttacksPassed, by folder, both include missed faces.
+	LiveRefused   Fraction            `json:"live_refused"`
+	AttacksPassed map[string]Fraction `json:"attacks_passed"`
+
+	tally    Tally
+	mistakes []comparison
+}
+
+func (p Photo) live() bool { return strings.EqualFold(p.Label, "live") }
+
+// Liveness measures single pictures. Those not labelled "live" are attacks.
+func (r Runner) Liveness(ctx context.Context, photos []Photo) (*LivenessReport, error) {
+	photos = pictures(photos)
+	if !slices.ContainsFunc(photos, Photo.live) || !slices.ContainsFunc(photos, func(p Photo) bool { return !p.live() }) {
+		return nil, errors.New("pictures are needed both in a folder named live and in one for a kind of attack, such as print")
+	}
+	judged, err := survey(ctx, r, "pictures", photos, Photo.file, func(engine *inference.Engine, p Photo, still inference.Still) (comparison, error) {
+		view := central(still)
+		if view == nil {
+			return comparison{Trial: Missed(p.live()), a: sighting{Photo: p, flaw: noFace}}, nil
+		}
+		score, err := engine.Liveness(still.Picture, view.Box)
+		return comparison{Trial: Trial{score, p.live()}, a: sighting{Photo: p, box: still.PhotoBox(view)}}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return judgeLiveness(judged), nil
+}
+
+func judgeLiveness(judged []comparison) *LivenessReport {
+	report := &LivenessReport{Pictures: len(judged), AttacksPassed: map[string]Fraction{}}
+	var trials []Trial
+	for _, c := range judged {
+		trials = append(trials, c.Trial)
+		wrong := !c.rightAt(liveThreshold)
+		if wrong {
+			report.mistakes = append(report.mistakes, c)
+		}
+		if !c.a.found() {
+			report.NoFace++
+		}
+		if c.Genuine {
+			report.LiveRefused.add(wrong)
+			continue
+		}
+		passed := report.AttacksPassed[c.a.Label]
+		passed.add(wrong)
+		report.AttacksPassed[c.a.Label] = passed
+	}
+	for _, passed := range report.AttacksPassed {
+		report.APCER = max(report.APCER, passed.Share)
+	}
+	report.tally = Count(trials)
+	report.BPCER, report.EER = report.LiveRefused.Share, report.tally.EER()
+	return report
+}
