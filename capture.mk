@@ -11,4 +11,4 @@ CAPTURE_ENV = CGO_ENABLED=1 CGO_CPPFLAGS="$(CAPTURE_CPPFLAGS)" CGO_LDFLAGS="$(CA
 
 # Debian 12 and 13. The tests also need ffmpeg.
 CAPTURE_PACKAGES = g++ libopencv-stitching-dev libopencv-dnn-dev libopencv-photo-dev libopencv-video-dev \
-	gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-libav
+	libavcodec-dev libswscale-dev gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-libav

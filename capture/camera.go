@@ -41,6 +41,7 @@ type Camera struct {
 	changed chan struct{}
 	// fault is the cause last given to OnHealth.
 	fault string
+	tap   Tap
 
 	mutex   sync.Mutex
 	frame   face.Frame
@@ -55,7 +56,7 @@ type Camera struct {
 
 // NewCamera returns a camera that does nothing until it is run.
 func NewCamera(source Source, options Options) *Camera {
-	return &Camera{source: source, options: options.withDefaults(), changed: make(chan struct{}, 1)}
+	return &Camera{source: source, options: options.withDefaults(), changed: make(chan struct{}, 1), tap: Tap{changed: make(chan struct{}, 1)}}
 }
 
 // Run keeps a child decoding until ctx ends, and then returns nil. A camera
@@ -97,7 +98,12 @@ func (c *Camera) Run(ctx context.Context) error {
 
 // watch runs one child to its end, and says for how long its frames flowed.
 func (c *Camera) watch(ctx context.Context, job wire.Job, slots []*slot) (flowed time.Duration, err error) {
-	child, err := startChild(ctx, job, slots, c.options)
+	preview, hangUp, err := c.tap.open()
+	if err != nil {
+		return 0, err
+	}
+	defer hangUp()
+	child, err := startChild(ctx, job, slots, preview, c.options)
 	if err != nil {
 		return 0, err
 	}
@@ -130,7 +136,7 @@ func (c *Camera) spare(slots []*slot) int {
 }
 
 func (c *Camera) publish(filled *slot, report wire.Report) {
-	decoded := time.Now().Add(report.Time - wire.Now())
+	decoded := wire.Clock(report.Time)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.newest != nil {

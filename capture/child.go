@@ -36,7 +36,8 @@ type child struct {
 	exit   error
 }
 
-func startChild(ctx context.Context, job wire.Job, slots []*slot, options Options) (*child, error) {
+// startChild hands the child the preview's socket too, unless that is nil.
+func startChild(ctx context.Context, job wire.Job, slots []*slot, preview *os.File, options Options) (*child, error) {
 	if job.Kind == wire.Clip || job.Kind == wire.Loop {
 		if err := checkFile(job.Target); err != nil {
 			return nil, err
@@ -60,6 +61,10 @@ func startChild(ctx context.Context, job wire.Job, slots []*slot, options Option
 	cmd.ExtraFiles = []*os.File{reporter}
 	for _, s := range slots {
 		cmd.ExtraFiles = append(cmd.ExtraFiles, s.file)
+	}
+	if preview != nil {
+		job.PreviewFD = wire.FirstSlotFD + len(slots)
+		cmd.ExtraFiles = append(cmd.ExtraFiles, preview)
 	}
 
 	started := make(chan error)

@@ -33,7 +33,7 @@ func OpenClip(ctx context.Context, path string, start time.Time, options Options
 		return nil, err
 	}
 	c := &Clip{ctx: ctx, start: start, slots: slots}
-	c.child, err = startChild(ctx, wire.Job{Kind: wire.Clip, Target: path}, slots, options.withDefaults())
+	c.child, err = startChild(ctx, wire.Job{Kind: wire.Clip, Target: path}, slots, nil, options.withDefaults())
 	if err != nil {
 		freeSlots(slots)
 		return nil, cmp.Or(ctx.Err(), err)

@@ -64,7 +64,7 @@ func firstFrame(ctx context.Context, job wire.Job, options Options) (face.Frame,
 		return face.Frame{}, err
 	}
 	defer freeSlots(slots)
-	child, err := startChild(ctx, job, slots, options)
+	child, err := startChild(ctx, job, slots, nil, options)
 	if err != nil {
 		return face.Frame{}, err
 	}

@@ -118,15 +118,18 @@ func parameter(name string, sets ...[]byte) string {
 }
 
 // Relay plays the video and writes its RTP packets, each after its length
-// (RFC 4571), until the camera or the reader fails.
-func (s *RTSP) Relay(w io.Writer) error {
+// (RFC 4571), until the camera or the reader fails. The preview has its frames
+// straight from the network, ahead of the decoder.
+func (s *RTSP) Relay(w io.Writer, preview Preview) error {
 	type arrival struct {
 		packet *rtp.Packet
 		time   time.Time
 	}
 	queue, returned := make(chan arrival, queuedPackets), make(chan struct{})
 	defer close(returned)
+	original := newOriginal(s.format, preview)
 	s.client.OnPacketRTP(s.media, s.format, func(packet *rtp.Packet) {
+		original.add(packet)
 		select {
 		case queue <- arrival{packet, time.Now()}:
 		case <-returned:

@@ -76,7 +76,10 @@ func load(path string) ([]byte, error) {
 
 // Decode returns the picture as it is meant to be seen: turned as its EXIF
 // says, on grey where it is transparent, and no longer than LongestSide.
-func Decode(data []byte) (face.Image, error) {
+func Decode(data []byte) (face.Image, error) { return DecodeWithin(data, MaxPixels) }
+
+// DecodeWithin is Decode under a lower limit than MaxPixels, in whole megapixels.
+func DecodeWithin(data []byte, maxPixels int64) (face.Image, error) {
 	format, err := sniff(data)
 	if err != nil {
 		return face.Image{}, err
@@ -88,9 +91,9 @@ func Decode(data []byte) (face.Image, error) {
 	if err != nil {
 		return face.Image{}, format.damaged(err)
 	}
-	if max(size.Width, size.Height) > maxSide || int64(size.Width)*int64(size.Height) > MaxPixels {
+	if max(size.Width, size.Height) > maxSide || int64(size.Width)*int64(size.Height) > maxPixels {
 		return face.Image{}, fmt.Errorf("%w: it is %dx%d, and the limit is %d megapixels and %d px a side; save a smaller copy",
-			ErrTooLarge, size.Width, size.Height, MaxPixels/1_000_000, maxSide)
+			ErrTooLarge, size.Width, size.Height, maxPixels/1_000_000, maxSide)
 	}
 	picture, err := format.decode(bytes.NewReader(data))
 	if err != nil {

@@ -3,6 +3,7 @@
 // The daemon sends a Job, and then lends slots of shared memory, one byte for
 // each. The child fills the slots in that order and answers each with a
 // Report. A slot belongs to one side at a time, so no frame is ever torn.
+// Over a socket of its own, the daemon sends Wishes and the child Pictures.
 package wire
 
 import (
@@ -54,6 +55,8 @@ type Job struct {
 	Logins []Login
 	// Fingerprint is the SHA-256 of the one certificate to trust, in hex.
 	Fingerprint string
+	// PreviewFD is the child's socket for Wishes and Pictures, if it has one.
+	PreviewFD int
 }
 
 // Login is a user's name and password.
@@ -101,6 +104,9 @@ func Now() time.Duration {
 	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // fails only for an unknown clock
 	return time.Duration(now.Nano())
 }
+
+// Clock turns a reading of Now into a time.
+func Clock(reading time.Duration) time.Time { return time.Now().Add(reading - Now()) }
 
 // CheckSize refuses a frame that no slot can hold.
 func CheckSize(width, height int) error {

@@ -24,7 +24,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, "lintel-capture is started by lintel, and has no use on its own; see lintel --help")
 		os.Exit(2)
 	}
-	out := newOutput(orders)
+	out := newOutput(orders, newPreview(job.PreviewFD))
 	out.finish(run(job, out))
 }
 

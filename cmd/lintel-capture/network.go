@@ -37,7 +37,7 @@ func readRTSP(ctx context.Context, job wire.Job, out *output) error {
 	defer fail(nil)
 	go func() { // ends with the process
 		defer relay.Close()
-		fail(session.Relay(relay))
+		fail(session.Relay(relay, out.preview))
 	}()
 
 	return playPipeline(pipeline, out, func() error {

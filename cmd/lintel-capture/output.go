@@ -18,6 +18,7 @@ import (
 type output struct {
 	orders  io.ByteReader
 	reports *os.File
+	preview *preview
 	scratch [wire.ReportSize]byte
 	slots   map[byte]*slot
 	// lent is the slot to fill next, if the daemon has named it yet.
@@ -31,8 +32,8 @@ type slot struct {
 	width, height int
 }
 
-func newOutput(orders io.ByteReader) *output {
-	return &output{orders: orders, reports: os.NewFile(wire.ReportsFD, "reports"), slots: map[byte]*slot{}}
+func newOutput(orders io.ByteReader, preview *preview) *output {
+	return &output{orders: orders, preview: preview, reports: os.NewFile(wire.ReportsFD, "reports"), slots: map[byte]*slot{}}
 }
 
 // fill waits for a slot and has read put a frame in it. It returns io.EOF if read has none.
@@ -93,8 +94,11 @@ func (o *output) borrow() error {
 // send gives the filled slot back.
 func (o *output) send(report wire.Report) error {
 	report.Width, report.Height = o.lent.width, o.lent.height
+	err := report.Write(o.reports, &o.scratch)
+	// The daemon only reads a slot, so the copy can wait until it has the frame.
+	o.preview.offer(o.lent, report.Time)
 	o.lent = nil
-	return report.Write(o.reports, &o.scratch)
+	return err
 }
 
 // stream sends live frames until read has no more, and then returns ended.

@@ -24,6 +24,8 @@ import (
 // Options describes a camera. The zero value sends H.264 to anyone.
 type Options struct {
 	Codec Codec
+	// Encoding is further options for ffmpeg, such as "-g 120" or "-bf 2".
+	Encoding string
 	// Audio puts a sound track before the video.
 	Audio bool
 	// User and Password are demanded with Digest, or with Basic if that is set.
@@ -57,7 +59,7 @@ type Camera struct {
 func New(tb testing.TB, options Options) *Camera {
 	tb.Helper()
 	c := &Camera{tb: tb, options: options, address: "127.0.0.1:0", viewers: map[*gortsplib.ServerSession]time.Time{}}
-	c.empty = options.Codec.film(tb, testkit.FFmpeg(tb, "empty.y4m", "-f lavfi -i color=gray:640x480:rate=30 -frames:v 5"))
+	c.empty = options.Codec.film(tb, options.Encoding, testkit.FFmpeg(tb, "empty.y4m", "-f lavfi -i color=gray:640x480:rate=30 -frames:v 5"))
 	c.showing = c.empty
 	c.Start()
 	var running sync.WaitGroup
@@ -89,7 +91,7 @@ func (c *Camera) Play(clip string) <-chan struct{} {
 func (c *Camera) Loop(clip string) { c.show(clip, nil) }
 
 func (c *Camera) show(clip string, finished chan struct{}) {
-	film := c.options.Codec.film(c.tb, clip)
+	film := c.options.Codec.film(c.tb, c.options.Encoding, clip)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.showing, c.position, c.finished = film, 0, finished

@@ -49,15 +49,15 @@ func (c Codec) format() format.Format {
 	}[c]
 }
 
-// film encodes a clip as a camera would: no B-frames, and frequent key frames.
-func (c Codec) film(tb testing.TB, clip string) []shot {
+// film encodes a clip as a camera would: by default with no B-frames, and frequent key frames.
+func (c Codec) film(tb testing.TB, further, clip string) []shot {
 	tb.Helper()
 	options := [...]string{
 		H264:  "-vsync passthrough -c:v libx264 -preset ultrafast -tune zerolatency -threads 1 -crf 16 -g 15 -pix_fmt yuv420p -f mpegts",
 		H265:  "-vsync passthrough -c:v libx265 -preset ultrafast -tune zerolatency -crf 16 -g 15 -x265-params log-level=error:open-gop=0 -pix_fmt yuv420p -f mpegts",
 		MJPEG: "-r 30 -c:v mjpeg -q:v 3 -huffman default -force_duplicated_matrix 1 -pix_fmt yuvj420p -f mjpeg",
 	}[c]
-	data, err := os.ReadFile(testkit.FFmpeg(tb, "film", "-an "+options, clip))
+	data, err := os.ReadFile(testkit.FFmpeg(tb, "film", "-an "+options+" "+further, clip))
 	require.NoError(tb, err)
 	if c == MJPEG {
 		return jpegShots(tb, data)
@@ -86,13 +86,13 @@ func (c Codec) transportShots(tb testing.TB, data []byte) (shots []shot) {
 		Encode(units [][]byte) ([]*rtp.Packet, error)
 	}
 	var previous int64
-	add := func(pts, _ int64, units [][]byte) error {
+	add := func(_, dts int64, units [][]byte) error {
 		delay := usualInterval
 		if len(shots) > 0 {
-			delay = time.Duration(pts-previous) * time.Second / clockRate
+			delay = time.Duration(dts-previous) * time.Second / clockRate
 		}
 		packets, err := encoder.Encode(units)
-		shots, previous = append(shots, shot{packets, delay}), pts
+		shots, previous = append(shots, shot{packets, delay}), dts
 		return err
 	}
 	if c == H264 {
