@@ -53,12 +53,15 @@ func (d doorway) filtered(t *testing.T, filter string, frameStep int64, place fu
 	return d
 }
 
-// who is the labelled person whom an event's box covers best.
+// who is the labelled person whom an event's box covers best. A half-hidden face
+// may go unlabelled for a few frames, so the neighbouring frames count too.
 func (d doorway) who(e event.Event) (person string) {
 	box, best := d.place(face.Box{X: float32(e.Box[0]), Y: float32(e.Box[1]), W: float32(e.Box[2]), H: float32(e.Box[3])}), float32(0)
-	for p, b := range d.boxes[e.Frame*d.frameStep] {
-		if overlap := b.IoU(box); overlap > best {
-			person, best = p, overlap
+	for _, offset := range []int64{0, -2, 2} {
+		for p, b := range d.boxes[e.Frame*d.frameStep+offset] {
+			if overlap := b.IoU(box); overlap > best {
+				person, best = p, overlap
+			}
 		}
 	}
 	return person

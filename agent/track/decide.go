@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"lintel/agent/event"
-	"lintel/agent/gallery"
 	"lintel/face"
 )
 
@@ -12,21 +11,25 @@ const (
 	// Any answer needs this many looks, over this long a time.
 	minLooks = 3
 	minSpan  = 120 * time.Millisecond
-	// slack is how far below the threshold one look may be and still support a
-	// match. The pooled looks get none.
-	slack = 0.1
+	// slack is how far below the threshold an earlier look may be and still
+	// support a match. The newest, and the pooled looks, get none.
+	slack = 0.15
 
 	// A look less like its track than this is of somebody else.
 	sameOwner = 0.3
 	// So many successive looks that do not support a track's name take it away.
 	maxDoubts = 3
 
-	// Someone who walks up is seen badly at first, so "unknown" waits this long.
-	patience = time.Second
+	// A face that is at most this far below a threshold may yet reach it.
+	hope = 0.28
+	// Someone who walks up is seen badly at first, so "unknown" waits: briefly for
+	// a face that is nothing like anyone enrolled, longer while there is hope.
+	strangerPatience, hopefulPatience = time.Second, 2 * time.Second
 
-	// The waits between looks: at a face that is nothing like anyone enrolled,
-	// at one that has its answer, and after a spoof.
-	strangerWait = 200 * time.Millisecond
+	// The waits between looks: while there is hope, at a face that is nothing like
+	// anyone enrolled, at one that has its answer, and after a spoof.
+	hopefulWait  = 120 * time.Millisecond
+	strangerWait = 300 * time.Millisecond
 	answeredWait = 500 * time.Millisecond
 	spoofWait    = time.Second
 )
@@ -44,7 +47,10 @@ func (tr *Tracker) Observe(t *Track, sample face.Sample, liveness func() (float3
 	var verdicts []Verdict
 	if t.changedOwner(l) {
 		verdicts = t.lastWord()
-		t.owner = tr.newOwner(t.seen)
+		t.owner = tr.newOwner()
+	}
+	if t.likeness == nil {
+		t.firstLook = t.seen
 	}
 	if t.named.ID != "" || t.told == event.Unknown && !nearest.Within(slack) {
 		t.looks = nil
@@ -91,12 +97,17 @@ func (l look) supports(person string) bool {
 func (tr *Tracker) decide(t *Track) (Verdict, error) {
 	// Identity and liveness must come from the same frames, or a print could
 	// borrow the liveness of whoever holds it.
-	candidate := t.looks[len(t.looks)-1].nearest.Person.ID
+	nearest := t.looks[len(t.looks)-1].nearest
+	candidate := nearest.Person.ID
+	wait, patience := strangerWait, strangerPatience
+	if nearest.Within(hope) {
+		wait, patience = hopefulWait, hopefulPatience
+	}
 	looks := t.looks.latest(func(l look) bool { return l.supports(candidate) })
 	supported := len(looks) > 0
 	if !supported {
 		looks = t.looks
-		t.nextLook = t.seen.Add(strangerWait)
+		t.nextLook = t.seen.Add(wait)
 	}
 	pooled := looks.pool()
 	t.likeness = pooled.Embedding
@@ -126,13 +137,14 @@ func (tr *Tracker) decide(t *Track) (Verdict, error) {
 		t.suspect, t.looks, t.nextLook = true, nil, t.seen.Add(spoofWait)
 		v.Type, v.Reason = event.Spoof, ""
 		return v, nil
-	case alive == live && supported && result.Accepted() && result.Person.ID == candidate:
+	// The newest look must pass by itself too, or the next in the queue could ride on the earlier ones.
+	case alive == live && nearest.Accepted() && result.Accepted() && result.Person.ID == candidate:
 		t.named, t.nextLook = result.Person, t.seen.Add(answeredWait)
 		v.Type, v.Reason, v.Person, v.Template = event.Match, "", result.Person, result.Template
 		return v, nil
-	case isStranger(result):
+	case !result.Within(0):
 		v.Type, v.Reason = event.Unknown, ""
-		if t.parting = v; alive == live && t.seen.Sub(t.arrived) >= patience {
+		if t.parting = v; alive == live && t.seen.Sub(t.firstLook) >= patience {
 			return v, nil
 		}
 	default:
@@ -141,8 +153,6 @@ func (tr *Tracker) decide(t *Track) (Verdict, error) {
 	}
 	return Verdict{}, nil
 }
-
-func isStranger(r gallery.Result) bool { return !r.Within(0) }
 
 // isNews reports whether a verdict has yet to be announced.
 func (tr *Tracker) isNews(t *Track, v Verdict) bool {

@@ -30,7 +30,7 @@ type Bearing struct {
 // whole when somebody else turns out to be there.
 type owner struct {
 	id        int64
-	arrived   time.Time
+	firstLook time.Time
 	sightings int
 	looks     evidence
 	// likeness is the pooled face of the latest looks.

@@ -44,6 +44,7 @@ type actor struct {
 	live float32
 	x    float32
 	flaw face.Reason
+	grey bool
 }
 
 type scene struct {
@@ -79,7 +80,7 @@ func (s *scene) look(track *Track, a actor) {
 	case a.flaw != "":
 		track.Refuse(a.flaw)
 	default:
-		sample := face.Sample{Embedding: a.face, Traits: face.Traits{Quality: 1}}
+		sample := face.Sample{Embedding: a.face, Traits: face.Traits{Quality: 1, Grey: a.grey}}
 		verdicts, err := s.tracker.Observe(track, sample, func() (float32, error) { return a.live, nil })
 		require.NoError(s.t, err)
 		s.verdicts = append(s.verdicts, verdicts...)
@@ -126,11 +127,15 @@ func TestAnswers(t *testing.T) {
 			[]string{"unusable too_dark"},
 		},
 		"seen badly at first": {newScene(t).play(8, alive(likeAnn(0.4))).play(9, alive(likeAnn(0.8))), []string{"match ann"}},
-		"unknown, then known": {newScene(t).play(30, alive(likeAnn(0.4))).play(20, alive(likeAnn(0.8))), []string{"unknown", "match ann"}},
+		"unknown, then known": {newScene(t).play(40, alive(likeAnn(0.3))).play(20, alive(likeAnn(0.8))), []string{"unknown", "match ann"}},
 		"side by side": {
 			newScene(t).play(30, alive(ann), actor{face: bob, live: 1, x: 90}), []string{"match ann", "match bob"},
 		},
-		"one bad moment": {newScene(t).play(3, printed(ann)).play(40, alive(ann)), []string{"spoof", "match ann"}},
+		"by night, where that is allowed":  {newScene(t).play(20, actor{face: ann, grey: true}), []string{"match ann"}},
+		"a glimpse by night":               {newScene(t).play(5, actor{face: ann, grey: true}), []string{"unusable uncertain"}},
+		"a print, then the light goes out": {newScene(t).play(3, printed(ann)).play(60, actor{face: ann, grey: true}), []string{"spoof"}},
+		"hidden for half a second":         {newScene(t).play(30, alive(stranger)).play(8).play(30, alive(stranger)), []string{"unknown"}},
+		"one bad moment":                   {newScene(t).play(3, printed(ann)).play(40, alive(ann)), []string{"spoof", "match ann"}},
 		"a print that improves a little": {
 			newScene(t).play(3, printed(ann)).play(100, actor{face: ann, live: 0.75}), []string{"spoof"},
 		},
@@ -150,7 +155,7 @@ func TestTheNextInTheQueueDoesNotInheritTheName(t *testing.T) {
 }
 
 func TestEveryMatchRestsOnLiveFramesOfThatPerson(t *testing.T) {
-	cast := []actor{alive(ann), printed(ann), alive(stranger), alive(likeAnn(0.4)), printed(bob), {flaw: face.Blurred}}
+	cast := []actor{alive(ann), printed(ann), alive(stranger), alive(likeAnn(0.52)), printed(bob), {flaw: face.Blurred}}
 	rapid.Check(t, func(t *rapid.T) {
 		s := newScene(t)
 		var shown []int
@@ -167,9 +172,10 @@ func TestEveryMatchRestsOnLiveFramesOfThatPerson(t *testing.T) {
 			}
 			require.Equal(t, "ann", v.Person.ID)
 			require.Zero(t, shown[v.Frame], "the deciding frame shows her, alive")
+			// Her look-alike may support a match that she decides, but no print may.
 			liveFrames := 0
 			for _, who := range shown[max(0, v.Frame-int64(looksLast/tick)) : v.Frame+1] {
-				if who == 0 {
+				if who == 0 || who == 3 {
 					liveFrames++
 				}
 			}

@@ -48,7 +48,7 @@ func (tr *Tracker) Update(now time.Time, frame int64, found []face.Detection) (s
 	for i, d := range found {
 		t := owners[i]
 		if t == nil {
-			t = &Track{owner: tr.newOwner(now)}
+			t = &Track{owner: tr.newOwner()}
 			tr.tracks = append(tr.tracks, t)
 		}
 		t.move(now, frame, d)
@@ -101,4 +101,4 @@ func (tr *Tracker) assign(found []face.Detection) []*Track {
 	return owners
 }
 
-func (tr *Tracker) newOwner(now time.Time) owner { return owner{id: tr.ids.Add(1), arrived: now} }
+func (tr *Tracker) newOwner() owner { return owner{id: tr.ids.Add(1)} }

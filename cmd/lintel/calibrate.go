@@ -26,6 +26,7 @@ func (a *app) calibrateCommand() *cobra.Command {
 
 // calibrate records what the pipeline feeds each network, and measures on that.
 func (a *app) calibrate(ctx context.Context, files []string) error {
+	a.useDefaultEmbedder()
 	a.config.Recognition.Precision = models.Float
 	library, err := a.library(ctx, 1)
 	if err != nil {
