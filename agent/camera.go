@@ -4,19 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"lintel/agent/api"
-	"lintel/agent/config"
+	"lintel/agent/cameras"
 	"lintel/agent/event"
 	"lintel/agent/gallery"
 	"lintel/agent/health"
+	"lintel/agent/preview"
 	"lintel/agent/watch"
 	"lintel/capture"
 	"lintel/face"
-	"lintel/inference"
 )
 
 // silence is how long a camera may give no frame before the faces that were in
@@ -25,64 +26,103 @@ const silence = 2 * time.Second
 
 // camera carries one source's frames to the journal, as events.
 type camera struct {
-	config.Camera
-	frames  *capture.Camera
+	// Camera is as it started. Only its name and source are read.
+	cameras.Camera
+	daemon *Daemon
+	frames *capture.Camera
+	feed   *preview.Feed
+	// wanted is how to watch, which may change while the frames go on.
+	wanted  atomic.Pointer[watch.Settings]
 	watcher *watch.Watcher
-	engines *inference.Pool
-	publish func(event.Event)
 }
 
-func (d *Daemon) newCamera(settings config.Camera) *camera {
-	return &camera{
-		Camera: settings,
-		frames: capture.NewCamera(settings.Source(), capture.Options{
-			Log:      d.Log.With("camera", settings.Name),
-			OnHealth: d.health.Reporter(health.Part{Name: "camera", Camera: settings.Name}),
-		}),
-		watcher: watch.New(watch.Options{
-			Settings: d.Config.Watching(settings), Tracks: &d.tracks,
-			Search: func(probe face.Sample) (gallery.Result, error) { return d.Service.Gallery.Search(probe), nil },
-		}),
-		engines: d.Engines,
-		publish: d.Service.Journal.Append,
-	}
+func (d *Daemon) newCamera(settings cameras.Camera) *camera {
+	c := &camera{Camera: settings, daemon: d}
+	c.frames = capture.NewCamera(settings.Source(), capture.Options{Log: d.Log.With("camera", c.Name), OnHealth: d.health.Reporter(c.part())})
+	c.feed = d.preview.Attach(c.Name, c.frames)
+	c.want(settings)
+	c.watchAfresh()
+	return c
+}
+
+func (c *camera) part() health.Part { return health.Part{Name: "camera", Camera: c.Name} }
+
+func (c *camera) want(settings cameras.Camera) {
+	c.wanted.Store(new(c.daemon.Config.Watching(settings.Camera)))
+}
+
+func (c *camera) watchAfresh() {
+	d := c.daemon
+	c.watcher = watch.New(watch.Options{
+		Settings: *c.wanted.Load(), Tracks: &d.tracks,
+		Search: func(probe face.Sample) (gallery.Result, error) { return d.Service.Gallery.Search(probe), nil },
+		Show: func(scene watch.Scene) {
+			d.metrics.Examined(c.Name, scene.Time)
+			c.feed.Show(scene)
+		},
+	})
 }
 
 func (c *camera) Run(ctx context.Context) error {
+	defer c.feed.Close()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return c.frames.Run(ctx) })
 	group.Go(func() error {
 		for ctx.Err() == nil {
-			events, err := c.step(ctx)
-			for _, e := range events {
-				c.publish(e)
-			}
-			if err != nil {
+			if err := c.step(ctx); err != nil {
 				return fmt.Errorf("camera %s: %w", c.Name, err)
 			}
 		}
 		return nil
 	})
-	return group.Wait()
+	err := group.Wait()
+	_, _ = c.frames.Next(ctx) // frees the last frame
+	return err
 }
 
-func (c *camera) step(ctx context.Context) ([]event.Event, error) {
+func (c *camera) step(ctx context.Context) error {
 	waiting, cancel := context.WithTimeout(ctx, silence)
 	defer cancel()
 	frame, err := c.frames.Next(waiting)
 	switch {
-	case err == nil:
-		return c.watcher.Step(c.engines, frame)
-	case waiting.Err() != nil || errors.Is(err, capture.ErrStopped):
-		return c.watcher.Flush(time.Now()), nil
+	case err != nil && (waiting.Err() != nil || errors.Is(err, capture.ErrStopped)):
+		c.flush()
+		return nil
+	case err != nil:
+		return err
+	case c.watcher.Settings != *c.wanted.Load():
+		c.flush()
+		c.watchAfresh()
 	}
-	return nil, err
+	events, err := c.watcher.Step(c.daemon.Engines, frame)
+	c.daemon.Service.Crops.Publish(events, frame, c.publish)
+	return err
 }
 
-func (c *camera) status() api.CameraStatus {
+func (c *camera) flush() {
+	for _, e := range c.watcher.Flush(time.Now()) {
+		c.publish(e)
+	}
+}
+
+func (c *camera) publish(e event.Event) {
+	c.daemon.Service.Journal.Append(e)
+	c.daemon.metrics.Count(e)
+}
+
+func (c *camera) status(faults []health.Fault) api.CameraStatus {
 	s := c.frames.Stats()
-	return api.CameraStatus{
-		Name: c.Name, Source: c.Source().String(), Width: s.Width, Height: s.Height,
+	status := api.CameraStatus{
+		Name: c.Name, Source: c.Source().String(), State: api.Starting, Width: s.Width, Height: s.Height,
 		Frames: s.Frames, Dropped: s.Dropped, Restarts: s.Restarts,
 	}
+	if s.Frames > 0 {
+		status.State = api.Live
+	}
+	for _, f := range faults {
+		if f.Part == c.part() {
+			status.State, status.Fault = api.Faulty, f.Reason
+		}
+	}
+	return status
 }

@@ -1,22 +1,23 @@
-// Package agent runs the daemon: it joins cameras, recognition, the journal and
-// MQTT, and owns their goroutines.
+// Package agent runs the daemon: it joins cameras, recognition, the journal,
+// MQTT and the console, and owns their goroutines.
 package agent
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"net"
-	"net/http"
 	"sync/atomic"
 	"time"
 
 	"lintel/agent/api"
 	"lintel/agent/config"
 	"lintel/agent/health"
+	"lintel/agent/intake"
+	"lintel/agent/metrics"
 	"lintel/agent/mqtt"
 	"lintel/agent/mqtt/broker"
+	"lintel/agent/preview"
+	"lintel/agent/web"
 	"lintel/inference"
 )
 
@@ -24,36 +25,51 @@ import (
 type Daemon struct {
 	Config  config.Config
 	Service *api.Service
-	Engines *inference.Pool
-	Log     *slog.Logger
+	// Engines are the cameras' alone. Uploads get Spare, a pool of one.
+	Engines, Spare *inference.Pool
+	Versions       []api.Version
+	Log            *slog.Logger
+	// Ready, if set, is called once everything runs.
+	Ready func()
 
+	*rig
 	started   time.Time
 	health    *health.Board
+	metrics   *metrics.Set
 	broker    *broker.Broker
 	publisher *mqtt.Publisher
-	cameras   []*camera
+	preview   *preview.Server
+	site      *web.Site
 	tracks    atomic.Int64
 }
 
 // Run serves until ctx ends or a part fails.
 func (d *Daemon) Run(ctx context.Context) error {
-	d.started = time.Now()
+	d.started, d.rig = time.Now(), newRig(d)
 	d.health = health.NewBoard(d.Config.Device, d.Service.Journal.Append, d.Log)
-	d.Service.Daemon = d.status
+	d.metrics = metrics.New(func() (api.System, []api.CameraStatus) { return d.System(), d.Status().Cameras })
+	d.Engines.Each(func(e *inference.Engine) { e.Timer = d.metrics.Time })
+	d.Service.Daemon, d.Service.Photos = d, intake.New(d.Spare)
 
 	running := newStack(ctx)
+	for _, start := range []func(*stack) error{d.startStore, d.startMQTT, d.startPreview, d.startCameras, d.startConsole, d.startSocket} {
+		if err := start(running); err != nil {
+			return errors.Join(err, running.stop())
+		}
+	}
+	d.Log.Info("serving", "device", d.Config.Device, "console", d.site.URL, "cameras", len(d.cameras()), "people", d.Service.Gallery.Count())
+	if d.Ready != nil {
+		d.Ready()
+	}
+	running.wait()
+	return running.stop()
+}
+
+func (d *Daemon) startStore(running *stack) error {
 	running.start(d.Service.Journal.Run)
-	d.health.Reporter(health.Part{Name: "gallery"})(d.Service.Damage)
-	err := d.startMQTT(running)
-	if err == nil {
-		d.startCameras(running)
-		err = d.startServers(running)
-	}
-	if err == nil {
-		d.Log.Info("serving", "device", d.Config.Device, "cameras", len(d.cameras), "people", len(d.Service.Gallery.People()))
-		running.wait()
-	}
-	return errors.Join(err, running.stop())
+	running.start(d.Service.Crops.Run)
+	d.health.Reporter(health.Part{Name: "gallery"})(errors.Join(d.Service.Damage, d.Service.ApplySettings()))
+	return nil
 }
 
 func (d *Daemon) startMQTT(running *stack) (err error) {
@@ -75,42 +91,18 @@ func (d *Daemon) startMQTT(running *stack) (err error) {
 	return nil
 }
 
-func (d *Daemon) startCameras(running *stack) {
-	if len(d.Config.Cameras) == 0 {
-		d.Log.Warn("there is no camera; give one with --camera, or under `cameras` in the configuration")
+func (d *Daemon) startCameras(running *stack) error {
+	running.start(d.rig.Run)
+	if d.FollowCameras(); len(d.cameras()) == 0 {
+		d.Log.Warn("there is no camera; add one in the console, with --camera, or under `cameras` in the configuration")
 	}
-	for _, settings := range d.Config.Cameras {
-		c := d.newCamera(settings)
-		d.cameras = append(d.cameras, c)
-		running.start(c.Run)
-	}
-}
-
-func (d *Daemon) startServers(running *stack) error {
-	if d.Config.Listen != "" {
-		listener, err := net.Listen("tcp", d.Config.Listen)
-		if err != nil {
-			return fmt.Errorf("%w; choose another address with --listen", err)
-		}
-		mux := http.NewServeMux()
-		mux.Handle("GET /healthz", d.health)
-		running.start(func(ctx context.Context) error { return api.Serve(ctx, listener, mux) })
-	}
-	socket, err := api.Listen(string(d.Config.DataDir))
-	if err != nil {
-		return err
-	}
-	running.start(func(ctx context.Context) error { return api.Serve(ctx, socket, d.Service.Handler()) })
 	return nil
 }
 
-func (d *Daemon) status() api.DaemonStatus {
-	status := api.DaemonStatus{Device: d.Config.Device, Started: d.started, Connected: d.publisher.Connected(), Faults: d.health.Faults()}
-	if d.broker != nil {
-		status.EmbeddedBroker = d.broker.Addr()
+func (d *Daemon) startSocket(running *stack) error {
+	socket, err := api.Listen(string(d.Config.DataDir))
+	if err == nil {
+		running.start(func(ctx context.Context) error { return api.Serve(ctx, socket, d.Service.Handler(), d.Log) })
 	}
-	for _, c := range d.cameras {
-		status.Cameras = append(status.Cameras, c.status())
-	}
-	return status
+	return err
 }

@@ -54,7 +54,7 @@ func run(program string) error {
 	}
 	defer os.RemoveAll(scratch)
 	d := demo{program, scratch}
-	if err := os.WriteFile(d.path("lintel.yaml"), []byte("device: demo\nlog_level: error\nbroker: {listen: '127.0.0.1:0'}\n"), 0o600); err != nil {
+	if err := os.WriteFile(d.path("lintel.yaml"), []byte("device: demo\nlisten: '127.0.0.1:0'\nlog_level: error\nbroker: {listen: '127.0.0.1:0'}\n"), 0o600); err != nil {
 		return err
 	}
 	settings, err := config.Load(d.path("lintel.yaml"))

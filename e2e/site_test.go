@@ -61,7 +61,7 @@ func (s *site) glob(pattern string) []string {
 }
 
 func (s *site) configure(yaml string) {
-	require.NoError(s, os.WriteFile(s.path("lintel.yaml"), []byte("device: hall\nbroker: {listen: '127.0.0.1:0'}\n"+yaml), 0o600))
+	require.NoError(s, os.WriteFile(s.path("lintel.yaml"), []byte("device: hall\nlisten: '127.0.0.1:0'\nbroker: {listen: '127.0.0.1:0'}\n"+yaml), 0o600))
 }
 
 func (s *site) command(args ...string) *exec.Cmd {

@@ -132,6 +132,26 @@ func (d *database) update(fn func(*bolt.Tx) error) error {
 	return d.guard(func() error { return d.bolt.Update(fn) })
 }
 
+// viewBucket does nothing if the bucket has not been made yet.
+func (d *database) viewBucket(name string, fn func(*bolt.Bucket) error) error {
+	return d.view(func(tx *bolt.Tx) error {
+		if b := tx.Bucket([]byte(name)); b != nil {
+			return fn(b)
+		}
+		return nil
+	})
+}
+
+func (d *database) updateBucket(name string, fn func(*bolt.Bucket) error) error {
+	return d.update(func(tx *bolt.Tx) error {
+		b, err := tx.CreateBucketIfNotExists([]byte(name))
+		if err != nil {
+			return err
+		}
+		return fn(b)
+	})
+}
+
 func (d *database) close() error { return d.bolt.Close() }
 
 // guard turns a panic, or a fault in the mapped file, into an error.
@@ -151,3 +171,11 @@ func (d *database) damaged(cause any) error {
 
 // number encodes n so that keys sort by value.
 func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
+
+// seekBefore moves to the last number below seq. A seq of 0 stands for the end.
+func seekBefore(c *bolt.Cursor, seq uint64) (key, value []byte) {
+	if key, _ = c.Seek(number(seq)); seq == 0 || key == nil {
+		return c.Last()
+	}
+	return c.Prev()
+}

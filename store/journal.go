@@ -6,7 +6,6 @@ import (
 	"errors"
 	"hash/crc32"
 	"path/filepath"
-	"slices"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -113,11 +112,10 @@ func (j *Journal) After(seq uint64, n int) ([]Record, error) {
 	return j.read(n, func(c *bolt.Cursor) ([]byte, []byte) { return c.Seek(number(seq + 1)) }, (*bolt.Cursor).Next)
 }
 
-// Last returns the last n records, oldest first, and treats damage as After does.
-func (j *Journal) Last(n int) ([]Record, error) {
-	records, err := j.read(n, (*bolt.Cursor).Last, (*bolt.Cursor).Prev)
-	slices.Reverse(records)
-	return records, err
+// Before returns the last n records before seq, the newest first, and treats
+// damage as After does. A seq of 0 stands for the end.
+func (j *Journal) Before(seq uint64, n int) ([]Record, error) {
+	return j.read(n, func(c *bolt.Cursor) ([]byte, []byte) { return seekBefore(c, seq) }, (*bolt.Cursor).Prev)
 }
 
 func (j *Journal) read(n int, start, step func(*bolt.Cursor) (key, value []byte)) (records []Record, err error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -41,7 +42,8 @@ func TestJournalKeepsOrderAndState(t *testing.T) {
 	got, err := j.After(250, 10)
 	require.NoError(t, err)
 	require.Equal(t, records(251, 260), got)
-	got, err = j.Last(3)
+	got, err = j.Before(0, 3)
+	slices.Reverse(got)
 	require.NoError(t, err)
 	require.Equal(t, records(298, 300), got)
 }

@@ -26,6 +26,8 @@ const (
 	slotSize = idSize + seedSize + checkSize
 	// headerID is in the first slot, which ties the file to its master key.
 	headerID = "lintel keyring 1"
+	// siteID has no slot: its key comes from the master key alone.
+	siteID = "lintel site key1"
 )
 
 var errNoKey = errors.New("their key is missing or altered")
@@ -43,7 +45,9 @@ func (s *slot) check() []byte { return s[idSize+seedSize:] }
 // used again. It takes one writer at a time, and readers never wait for the disk.
 type keyring struct {
 	master []byte
-	file   *os.File
+	// site seals what belongs to no one person.
+	site cipher.AEAD
+	file *os.File
 
 	mu    sync.RWMutex
 	slots []slot
@@ -67,6 +71,11 @@ func openKeyring(dir string, inUse bool) (*keyring, error) {
 		return nil, keysError(masterPath, "is damaged")
 	}
 	k := &keyring{master: master}
+	siteSlot := k.newSlot(siteID, nil)
+	siteKey, _ := k.derive(&siteSlot)
+	if k.site, err = newCipher(siteKey); err != nil {
+		return nil, err
+	}
 	if !inUse {
 		if err := durable.WriteOnce(slotsPath, k.header()); err != nil {
 			return nil, fmt.Errorf("create the key file: %w", err)
@@ -153,6 +162,10 @@ func (k *keyring) cipher(id string) (cipher.AEAD, error) {
 	if [seedSize]byte(s.seed()) == [seedSize]byte{} {
 		return nil, ErrNotFound
 	}
+	return newCipher(key)
+}
+
+func newCipher(key []byte) (cipher.AEAD, error) {
 	block, err := aes.NewCipher(key)
 	if err != nil {
 		return nil, err

@@ -177,6 +177,43 @@ func (p *People) Add(personID string, enrolments ...Enrolment) (Person, error) {
 	return p.save(person, enrolments)
 }
 
+// Rename changes a person's name.
+func (p *People) Rename(id, name string) (Person, error) {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	person, err := p.Get(id)
+	if err != nil {
+		return Person{}, err
+	}
+	person.Name = name
+	return p.save(person, nil)
+}
+
+// RemoveTemplates deletes some of a person's templates with their crops, or
+// none if one of them is not found.
+func (p *People) RemoveTemplates(personID string, ids ...string) (Person, error) {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	person, err := p.Get(personID)
+	if err != nil {
+		return Person{}, err
+	}
+	err = p.db.update(func(tx *bolt.Tx) error {
+		for _, id := range ids {
+			i := slices.IndexFunc(person.Templates, func(t Template) bool { return t.ID == id })
+			if i < 0 {
+				return notFound(id)
+			}
+			person.Templates = slices.Delete(person.Templates, i, i+1)
+			if err := tx.Bucket(cropsBucket).Delete([]byte(personID + id)); err != nil {
+				return err
+			}
+		}
+		return p.put(tx, &person, nil)
+	})
+	return person, err
+}
+
 // Remove erases a person, even one whose record is damaged. Their key goes
 // first, so that no copy of the database can bring them back.
 func (p *People) Remove(id string) error {

@@ -10,9 +10,11 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 
+	"lintel/agent/auth"
 	"lintel/agent/config"
 	"lintel/agent/event"
 	"lintel/store"
@@ -84,7 +86,7 @@ func (c *Client) Close() error {
 // Call does the operation.
 func (op Operation[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err error) {
 	if c.Local != nil {
-		return op.do(c.Local, in)
+		return op.Do(auth.With(ctx, auth.AtMachine(os.Getuid())), c.Local, in)
 	}
 	var request bytes.Buffer
 	if err := gob.NewEncoder(&request).Encode(in); err != nil {

@@ -1,76 +1,36 @@
 package api
 
 import (
-	"os"
-	"time"
+	"context"
 
-	"lintel/agent/event"
-	"lintel/agent/gallery"
-	"lintel/agent/health"
-	"lintel/face"
-	"lintel/firmware/board"
-	"lintel/inference/match"
+	"lintel/agent/auth"
 )
 
-// None is the input of an operation that takes none.
+// None is the input or output of an operation that has none.
 type None struct{}
 
-// The operations.
-var (
-	ListPeople = Operation[None, []gallery.Person]{"people", func(s *Service, _ None) ([]gallery.Person, error) {
-		return s.Gallery.People(), nil
-	}}
-	Enrol = Operation[gallery.Enrolment, gallery.Enrolled]{"enrol", func(s *Service, e gallery.Enrolment) (gallery.Enrolled, error) {
-		return s.Gallery.Enrol(e)
-	}}
-	RemovePerson = Operation[string, gallery.Person]{"remove", func(s *Service, name string) (gallery.Person, error) {
-		return s.Gallery.Remove(name)
-	}}
-	Search = Operation[face.Sample, gallery.Result]{"search", func(s *Service, probe face.Sample) (gallery.Result, error) {
-		return s.Gallery.Search(probe), nil
-	}}
-	RecentEvents = Operation[int, []event.Event]{"events", func(s *Service, count int) ([]event.Event, error) {
-		return s.Journal.Recent(count)
-	}}
-	GetStatus = Operation[None, Status]{"status", func(s *Service, _ None) (Status, error) {
-		status := Status{People: len(s.Gallery.People()), Security: s.Gallery.Level, Board: board.Read(os.DirFS("/sys"))}
-		if s.Daemon != nil {
-			daemon := s.Daemon()
-			status.Daemon = &daemon
-		}
-		return status, nil
-	}}
-)
-
-var routes = []route{ListPeople, Enrol, RemovePerson, Search, RecentEvents, GetStatus}
-
-// Status is the state of an installation.
-type Status struct {
-	People   int         `json:"people"`
-	Security match.Level `json:"security"`
-	Board    board.Info  `json:"board"`
-	// Daemon is nil when none runs.
-	Daemon *DaemonStatus `json:"daemon"`
+// Operation is something that can be asked of a data folder.
+type Operation[In, Out any] struct {
+	name string
+	// Role is the least that may do it.
+	Role auth.Role
+	do   func(*Service, context.Context, In) (Out, error)
 }
 
-// DaemonStatus is the state of a running daemon.
-type DaemonStatus struct {
-	Device  string    `json:"device"`
-	Started time.Time `json:"started"`
-	// EmbeddedBroker is that broker's address, if it is the one in use.
-	EmbeddedBroker string         `json:"embedded_broker,omitempty"`
-	Connected      bool           `json:"broker_connected"`
-	Cameras        []CameraStatus `json:"cameras"`
-	Faults         []health.Fault `json:"faults"`
+func operation[In, Out any](name string, role auth.Role, do func(*Service, context.Context, In) (Out, error)) Operation[In, Out] {
+	return Operation[In, Out]{name, role, do}
 }
 
-// CameraStatus counts a camera's frames since the daemon started.
-type CameraStatus struct {
-	Name     string `json:"name"`
-	Source   string `json:"source"`
-	Width    int    `json:"width"`
-	Height   int    `json:"height"`
-	Frames   int64  `json:"frames"`
-	Dropped  int64  `json:"dropped"`
-	Restarts int64  `json:"restarts"`
+// Do does the operation for the caller that ctx carries; see auth.With.
+func (op Operation[In, Out]) Do(ctx context.Context, s *Service, in In) (out Out, err error) {
+	if err := auth.Require(ctx, op.Role); err != nil {
+		return out, err
+	}
+	return op.do(s, ctx, in)
+}
+
+// routes are the operations that commands ask of a daemon.
+var routes = []route{
+	ListPeople, FindPerson, GetPerson, Enrol, RenamePerson, RemovePerson, RemoveTemplates, Search, RecentEvents, ListChanges, GetStatus,
+	Invite, ListAccounts, AddAccount, ChangeAccount, RemoveAccount, ListTokens, AddToken, RevokeToken,
 }

@@ -6,21 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"net"
 	"net/http"
 	"os"
 	"time"
 
+	"golang.org/x/sys/unix"
+
+	"lintel/agent/auth"
 	"lintel/agent/event"
 )
 
 const maxRequest = 16 << 20
-
-// Operation is something that can be asked of a data folder.
-type Operation[In, Out any] struct {
-	name string
-	do   func(*Service, In) (Out, error)
-}
 
 type route interface {
 	register(*http.ServeMux, *Service)
@@ -35,7 +33,7 @@ func (op Operation[In, Out]) register(mux *http.ServeMux, s *Service) {
 			http.Error(w, "the daemon cannot read the request; restart it if it is another version: "+err.Error(), http.StatusBadRequest)
 			return
 		}
-		out, err := op.do(s, in)
+		out, err := op.Do(r.Context(), s, in)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusUnprocessableEntity)
 			return
@@ -67,12 +65,12 @@ func Listen(dir string) (net.Listener, error) {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		unix, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
+		socket, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
 		if err != nil {
 			return fmt.Errorf("opening the socket in %s: %w", dir, err)
 		}
-		unix.SetUnlinkOnClose(false) // the path dies with this call
-		listener = unix
+		socket.SetUnlinkOnClose(false) // the path dies with this call
+		listener = socket
 		return os.Chmod(path, 0o600)
 	})
 	return listener, err
@@ -89,12 +87,16 @@ func atSocket(dir string, use func(path string) error) error {
 }
 
 // Serve answers on listener until ctx ends.
-func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
 	server := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       time.Minute,
-		BaseContext:       func(net.Listener) context.Context { return ctx },
+		MaxHeaderBytes:    64 << 10,
+		// It would tell of each browser that balks at the certificate.
+		ErrorLog:    slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+		ConnContext: withPeer,
+		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
@@ -112,4 +114,22 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 		return err
 	}
 	return nil
+}
+
+// withPeer makes the user at the other end of the socket the caller. The
+// socket's mode admits only those who could open the folder themselves.
+func withPeer(ctx context.Context, conn net.Conn) context.Context {
+	socket, ok := conn.(*net.UnixConn)
+	if !ok {
+		return ctx
+	}
+	caller := auth.From(ctx)
+	if raw, err := socket.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			if peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
+				caller = auth.AtMachine(int(peer.Uid))
+			}
+		})
+	}
+	return auth.With(ctx, caller)
 }

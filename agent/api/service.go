@@ -1,52 +1,93 @@
-// Package api holds each operation on a data folder once. The database admits
-// one process, so a command has the running daemon do the operation, over a
-// Unix socket, or else does it in its own process.
+// Package api holds each operation on a data folder once, with the role that it
+// needs. The database admits one process, so a command has the running daemon
+// do the operation, over a Unix socket, or else does it in its own process.
+// Package web offers the same operations over HTTP.
 package api
 
 import (
+	"context"
 	"errors"
 	"log/slog"
+	"sync"
 
+	"lintel/agent/auth"
+	"lintel/agent/cameras"
 	"lintel/agent/config"
+	"lintel/agent/crops"
 	"lintel/agent/gallery"
+	"lintel/agent/intake"
 	"lintel/agent/journal"
+	"lintel/face"
 	"lintel/store"
 )
 
 // Service is an open data folder.
 type Service struct {
+	Config  config.Config
 	Gallery *gallery.Gallery
 	Journal *journal.Log
-	// Damage says which part of the gallery could not be read, if any.
+	Crops   *crops.Keeper
+	Auth    *auth.Registry
+	Cameras *cameras.List
+	// Damage says which records could not be read, if any.
 	Damage error
-	// Daemon tells what is running. It is nil in a command's own process.
-	Daemon func() DaemonStatus
 
-	people *store.People
-	events *store.Journal
+	// Daemon and Photos are nil in a command's own process, which never does the
+	// operations on cameras and uploads.
+	Daemon Daemon
+	Photos *intake.Desk
+
+	log      *slog.Logger
+	people   *store.People
+	events   *store.Journal
+	changes  store.Ledger[Change]
+	settings store.Table[bool]
+	// setting is held through a change of the settings, and testing through a camera's test.
+	setting, testing sync.Mutex
+}
+
+// Daemon is what runs on the folder.
+type Daemon interface {
+	Status() DaemonStatus
+	System() System
+	// FollowCameras starts, changes and stops cameras to agree with Service.Cameras.
+	FollowCameras()
+	// Frame returns a current picture of a camera.
+	Frame(ctx context.Context, camera string) (face.Frame, error)
 }
 
 // openService fails with store.ErrLocked if another process has the folder.
 func openService(c config.Config, log *slog.Logger) (_ *Service, err error) {
-	s, dir := &Service{}, string(c.DataDir)
+	s, dir := &Service{Config: c, log: log}, string(c.DataDir)
 	if s.people, err = store.OpenPeople(dir); err != nil {
 		return nil, err
 	}
 	if s.events, err = store.OpenJournal(dir); err != nil {
 		return nil, errors.Join(err, s.people.Close())
 	}
-	// A damaged record locks out its own person, and nobody else.
-	if s.Gallery, err = gallery.Load(s.people, c.Recognition.Security); errors.Is(err, store.ErrDamaged) {
-		s.Damage, err = err, nil
-		log.Warn("part of the gallery cannot be read", "error", s.Damage)
-	}
-	if err == nil {
-		s.Journal, err = journal.New(s.events, s.people, c.Device, log)
-	}
-	if err != nil {
+	if err := s.load(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+func (s *Service) load() error {
+	var failures [4]error
+	s.Gallery, failures[0] = gallery.Load(s.people, s.Config.Recognition.Security)
+	s.Auth, failures[1] = auth.Open(s.people)
+	s.Cameras, failures[2] = cameras.Open(s.people, s.Config.Cameras)
+	// A damaged record locks out its own person, account or camera, and no other.
+	for i, err := range failures {
+		if errors.Is(err, store.ErrDamaged) {
+			s.Damage, failures[i] = errors.Join(s.Damage, err), nil
+			s.log.Warn("part of the gallery cannot be read", "error", err)
+		}
+	}
+	s.Journal, failures[3] = journal.New(s.events, s.people, s.Config.Device, s.log)
+	s.Crops = crops.New(store.NewSightings(s.events, s.people), s.log)
+	s.changes = store.NewLedger[Change](s.events, s.people, "changes")
+	s.settings = store.NewTable[bool](s.people, "settings")
+	return errors.Join(failures[:]...)
 }
 
 // Close lets go of the folder.

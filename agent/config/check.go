@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"strconv"
+	"strings"
 
 	"lintel/agent/mqtt"
 )
@@ -74,6 +76,14 @@ func (r *Recognition) check() (string, error) {
 
 func checkMinFace(width int) error { return checkRange("pixels", width, 24, 1000) }
 
+// Check finds a bad value in a camera that no file gave.
+func (c Camera) Check() error {
+	if key, err := c.check(); err != nil {
+		return fmt.Errorf("%s: %w", key, err)
+	}
+	return nil
+}
+
 func (c *Camera) check() (string, error) {
 	if c.URL.IsZero() {
 		return "url", errors.New("a camera needs a url")
@@ -98,6 +108,19 @@ func (m *MQTT) check() (string, error) {
 }
 
 func (b *Broker) check() (string, error) { return "listen", checkAddress(b.Listen) }
+
+func (c *Console) check() (string, error) {
+	address, err := url.Parse(c.URL)
+	switch {
+	case c.URL != "" && (err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || strings.TrimSuffix(c.URL, "/") != address.Scheme+"://"+address.Host):
+		return "url", errors.New("give a scheme and a host with no path, such as https://door.example.org")
+	case (c.Cert == "") != (c.Key == ""):
+		return "cert", errors.New("cert and key go together")
+	case c.Cert != "" && c.PlainHTTP:
+		return "plain_http", errors.New("a certificate is of no use without TLS; remove one or the other")
+	}
+	return "webrtc_listen", checkAddress(c.WebRTCListen)
+}
 
 func checkRange(unit string, value, low, high int) error {
 	if value < low || value > high {

@@ -4,6 +4,8 @@ package config
 import (
 	"cmp"
 	"log/slog"
+	"net"
+	"slices"
 
 	"lintel/agent/mqtt"
 	"lintel/agent/watch"
@@ -13,6 +15,9 @@ import (
 	"lintel/inference/models"
 	"lintel/secret"
 )
+
+// UsualListen is where the console listens if Config.Listen is empty.
+const UsualListen = "127.0.0.1:8470"
 
 // Config is all the settings.
 type Config struct {
@@ -27,6 +32,7 @@ type Config struct {
 	Cameras     []Camera    `yaml:"cameras"`
 	MQTT        MQTT        `yaml:"mqtt"`
 	Broker      Broker      `yaml:"broker"`
+	Console     Console     `yaml:"console"`
 }
 
 // Path is a file or folder. In a configuration file it is relative to that file.
@@ -52,6 +58,7 @@ type Camera struct {
 	MinFace    int       `yaml:"min_face"`
 	Zone       face.Zone `yaml:"zone"`
 	NightMatch bool      `yaml:"night_match"`
+	Given
 }
 
 // MQTT is the broker that events go to. Without a URL, the embedded one runs.
@@ -69,9 +76,41 @@ type Broker struct {
 	Listen string `yaml:"listen"`
 }
 
+// Console is the web server at Config.Listen.
+type Console struct {
+	// URL is the address in people's browsers, if that is not the one listened on.
+	URL string `yaml:"url"`
+	// Hosts are more names by which it may be reached.
+	Hosts         []string `yaml:"hosts"`
+	Cert          Path     `yaml:"cert"`
+	Key           Path     `yaml:"key"`
+	PlainHTTP     bool     `yaml:"plain_http"`
+	WebRTCListen  string   `yaml:"webrtc_listen"`
+	StrangerCrops bool     `yaml:"stranger_crops"`
+	Given
+}
+
+// Given lists the keys of a section that the file sets, and the console so cannot.
+type Given []string
+
+// Sets reports whether the file sets the key.
+func (g Given) Sets(key string) bool { return slices.Contains(g, key) }
+
+func (g *Given) note(key string) { *g = append(*g, key) }
+
 // Source is the camera as package capture takes it.
 func (c Camera) Source() capture.Source {
 	return capture.Source{URL: c.URL, User: c.User, Password: c.Password, Fingerprint: c.Fingerprint}
+}
+
+// UsualWebRTC is where the preview listens if Console.WebRTCListen is empty: on
+// the console's host, and on any port if the console takes any.
+func (c Config) UsualWebRTC() string {
+	host, port, _ := net.SplitHostPort(cmp.Or(c.Listen, UsualListen))
+	if port != "0" {
+		port = "8471"
+	}
+	return net.JoinHostPort(host, port)
 }
 
 // Watching is what a watcher needs to know of a camera.

@@ -102,6 +102,9 @@ func (d decoder) section(n *yaml.Node, into reflect.Value, path string) error {
 			return d.fail(key, join(path, key.Value), "already set on line %d", first.Line)
 		}
 		given[key.Value] = key
+		if section, ok := into.Addr().Interface().(interface{ note(key string) }); ok {
+			section.note(key.Value)
+		}
 		if err := d.value(value, into.Field(i), join(path, key.Value)); err != nil {
 			return err
 		}
@@ -145,7 +148,10 @@ func join(path, key string) string { return strings.TrimPrefix(path+"."+key, "."
 func keys(section reflect.Type) []string {
 	var names []string
 	for field := range section.Fields() {
-		names = append(names, field.Tag.Get("yaml"))
+		// Fields that are no keys come last, so that a key's index is its field's.
+		if name := field.Tag.Get("yaml"); name != "" {
+			names = append(names, name)
+		}
 	}
 	return names
 }
@@ -168,7 +174,7 @@ func homesOf(name string, section reflect.Type, place string) (homes []string) {
 		return nil
 	}
 	for i, key := range keys(section) {
-		if key == name && key != "" {
+		if key == name {
 			homes = append(homes, place)
 		}
 		homes = append(homes, homesOf(name, section.Field(i).Type, "under "+key)...)

@@ -3,8 +3,6 @@ package gallery
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"lintel/agent/refusal"
 	"lintel/face"
 	"lintel/inference/match"
 	"lintel/store"
@@ -40,6 +39,8 @@ type Gallery struct {
 	byID     map[string]*store.Person
 	byName   map[string]*store.Person
 	index    *match.Index
+	// listing is made when it is first needed. It is read under changing alone.
+	listing listing
 }
 
 // Load reads everyone from the store.
@@ -63,31 +64,30 @@ func (g *Gallery) People() []Person {
 	return list
 }
 
-// Remove erases the person of that name.
-func (g *Gallery) Remove(name string) (Person, error) {
+// Count is how many people are enrolled.
+func (g *Gallery) Count() int {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	return len(g.byID)
+}
+
+// Find returns the person of that name.
+func (g *Gallery) Find(name string) (Person, error) {
 	name, err := CleanName(name)
 	if err != nil {
 		return Person{}, err
 	}
-	g.changing.Lock()
-	defer g.changing.Unlock()
-	p := g.byName[name]
-	if p == nil {
-		return Person{}, fmt.Errorf("nobody is enrolled as %q; `lintel people list` shows who is", name)
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	if p := g.byName[name]; p != nil {
+		return summary(p), nil
 	}
-	// The face stops matching at once, and comes back only if its key outlived a failure.
-	g.set(p.ID, nil)
-	if err := g.people.Remove(p.ID); err != nil {
-		if _, kept := g.people.Name(p.ID); kept {
-			g.set(p.ID, p)
-		}
-		return Person{}, fmt.Errorf("removing %q: %w", name, err)
-	}
-	return summary(p), nil
+	return Person{}, refusal.NotFound.Errorf("nobody is enrolled as %q; `lintel people list` shows who is", name)
 }
 
 // set makes p the record in memory of that id. nil removes it.
 func (g *Gallery) set(id string, p *store.Person) {
+	g.listing.replace(g.byID[id], p)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if old := g.byID[id]; old != nil {
@@ -110,11 +110,11 @@ func CleanName(name string) (string, error) {
 	name = norm.NFC.String(strings.TrimSpace(name))
 	switch {
 	case name == "":
-		return "", errors.New("the name is empty")
+		return "", refusal.Invalid.Errorf("the name is empty")
 	case !utf8.ValidString(name):
-		return "", fmt.Errorf("the name %q is not UTF-8 text", name)
+		return "", refusal.Invalid.Errorf("the name %q is not UTF-8 text", name)
 	case utf8.RuneCountInString(name) > maxNameLength:
-		return "", fmt.Errorf("the name is longer than %d characters", maxNameLength)
+		return "", refusal.Invalid.Errorf("the name is longer than %d characters", maxNameLength)
 	}
 	return name, nil
 }

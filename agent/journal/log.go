@@ -4,7 +4,6 @@ package journal
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -36,7 +35,7 @@ type disk interface {
 	State() (last uint64, state []byte, err error)
 	Write(records []store.Record, state []byte) (pruned uint64, err error)
 	After(seq uint64, n int) ([]store.Record, error)
-	Last(n int) ([]store.Record, error)
+	Before(seq uint64, n int) ([]store.Record, error)
 }
 
 // state is saved with every write.
@@ -156,33 +155,6 @@ func (l *Log) health(fault string, active bool, reason string) (stopped bool) {
 	e := event.New(event.Health, l.device, time.Now())
 	e.Fault, e.Reason = &event.Fault{Fault: fault, Active: active}, reason
 	return l.add(e)
-}
-
-// Recent returns the last n events, oldest first. A person who has been
-// removed has an id and no name. With an error come the events that could be read.
-func (l *Log) Recent(n int) ([]event.Event, error) {
-	if n <= 0 {
-		return nil, nil
-	}
-	l.mu.Lock()
-	written := l.written
-	unwritten := recordsOf(l.memoryAfter(written))
-	l.mu.Unlock()
-
-	records, failure := l.disk.Last(n)
-	if len(records) > 0 {
-		written = records[len(records)-1].Seq // a write may have come between
-	}
-	records = append(records, slices.DeleteFunc(unwritten, func(r store.Record) bool { return r.Seq <= written })...)
-	var events []event.Event
-	for _, r := range records[max(0, len(records)-n):] {
-		if e, err := (entry{Record: r}).event(l.names); err != nil {
-			failure = errors.Join(failure, err)
-		} else {
-			events = append(events, e)
-		}
-	}
-	return events, failure
 }
 
 func recordsOf(entries []entry) []store.Record {

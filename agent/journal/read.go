@@ -60,13 +60,28 @@ func (l *Log) Undelivered() (backlog, live *Reader) {
 // Delivered records that the broker has taken an item of Undelivered's readers.
 func (l *Log) Delivered(it Item) { l.settle(it.covers) }
 
+// Waiting counts the events that await delivery.
+func (l *Log) Waiting() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	waiting := l.last
+	for _, s := range l.state.Settled {
+		waiting -= min(waiting, s.Last-s.After)
+	}
+	return int(waiting)
+}
+
+// FromNow returns a reader of the events to come.
+func (l *Log) FromNow() *Reader {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return &Reader{log: l, after: l.last, end: math.MaxUint64}
+}
+
 // Follow calls fn with each event from now on, until ctx ends (which gives nil)
 // or fn fails. A slow follower reads from the disk, and holds nobody up.
 func (l *Log) Follow(ctx context.Context, fn func(event.Event) error) error {
-	l.mu.Lock()
-	r := &Reader{log: l, after: l.last, end: math.MaxUint64}
-	l.mu.Unlock()
-	for {
+	for r := l.FromNow(); ; {
 		it, err := r.Next(ctx)
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // the end of ctx is how following ends

@@ -1,13 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
 	"lintel/agent"
+	"lintel/agent/api"
+	"lintel/agent/auth"
 	"lintel/agent/config"
+	"lintel/inference"
 	"lintel/secret"
 )
 
@@ -18,7 +23,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Watch the cameras and publish events",
 		Long: `Watch the cameras and publish events over MQTT, until stopped. With no broker
-named, an embedded one listens on loopback; see ` + "`lintel broker`.",
+named, an embedded one listens on loopback; see ` + "`lintel broker`. For the\nconsole, see `lintel sign-in`.",
 		Example: `  lintel serve --camera usb:0
   lintel serve --camera 'rtsp://user:password@doorbell/stream' --mqtt mqtt://homeassistant.local`,
 		Args: needs(0, 0),
@@ -43,17 +48,21 @@ named, an embedded one listens on loopback; see ` + "`lintel broker`.",
 	}
 	c.Flags().StringArrayVar(&cameras, "camera", nil, "watch this `URL` (rtsp://, http://, usb:0, gst:PIPELINE or a file); repeat for several")
 	c.Flags().StringVar(&broker, "mqtt", "", "publish to the broker at this `URL` (mqtt:// or mqtts://)")
-	c.Flags().StringVar(&listen, "listen", "", "answer /healthz over HTTP at this `address`")
+	c.Flags().StringVar(&listen, "listen", "", "serve the console and the API at this `address`, with TLS off loopback (default "+config.UsualListen+")")
 	return c
 }
 
 func (a *app) serve(ctx context.Context) error {
-	// An engine takes some 25 MB, and doors are seldom all busy at once.
-	const usualEngines = 2
-	engines, err := a.engines(ctx, min(len(a.config.Cameras), max(usualEngines, a.config.Threads)))
+	engines, err := a.engines(ctx, a.engineCount())
 	if err != nil {
 		return err
 	}
+	library, err := a.library(ctx, 1)
+	if err != nil {
+		return err
+	}
+	spare := inference.NewPool(ctx, library, inference.Options{Detector: a.config.Recognition.Detector}, 1)
+	a.onExit(spare.Close)
 	client, err := a.hold(ctx)
 	if err != nil {
 		return err
@@ -61,5 +70,38 @@ func (a *app) serve(ctx context.Context) error {
 	if client.Local == nil {
 		return fmt.Errorf("a daemon already serves %s; stop it, or give this one its own LINTEL_DATA_DIR", a.config.DataDir)
 	}
-	return (&agent.Daemon{Config: a.config, Service: client.Local, Engines: engines, Log: a.log}).Run(ctx)
+	daemon := agent.Daemon{
+		Config: a.config, Service: client.Local, Engines: engines, Spare: spare, Log: a.log,
+		Versions: a.versions(), Ready: func() { a.greet(ctx, client) },
+	}
+	return daemon.Run(ctx)
+}
+
+// engineCount is one for each of the file's cameras, within reason.
+func (a *app) engineCount() int {
+	// An engine takes some 25 MB, and doors are seldom all busy at once.
+	const usualEngines = 2
+	return min(cmp.Or(len(a.config.Cameras), 1), max(usualEngines, a.config.Threads))
+}
+
+// greet offers the way into a console that has no account yet. The link is a
+// secret, so it is shown on a terminal and never where a log may keep it.
+func (a *app) greet(ctx context.Context, client *api.Client) {
+	if len(client.Local.Auth.List(auth.Account)) > 0 {
+		return
+	}
+	if !outputOnTerminal() {
+		a.log.Info("the console has no account yet; `lintel sign-in` prints the link that makes one")
+	} else if err := a.printLink(ctx, client); err != nil {
+		a.log.Warn("no sign-in link could be made", "error", err)
+	}
+}
+
+func (a *app) versions() []api.Version {
+	return []api.Version{
+		{Name: "Lintel", Version: release},
+		{Name: "Go", Version: runtime.Version() + " " + runtime.GOOS + "/" + runtime.GOARCH},
+		{Name: "Detector", Version: string(a.config.Recognition.Detector)},
+		{Name: "Embedder", Version: fmt.Sprintf("%s (%s), %s", a.embedder.ID, a.embedder.Weights, a.config.Recognition.Precision)},
+	}
 }

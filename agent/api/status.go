@@ -1,0 +1,111 @@
+package api
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"lintel/agent/auth"
+	"lintel/agent/health"
+	"lintel/firmware/board"
+	"lintel/inference/match"
+)
+
+// The operations that tell the state of things.
+var (
+	GetStatus = operation("status", auth.Viewer, (*Service).getStatus)
+	GetSystem = operation("system", auth.Viewer, (*Service).getSystem)
+)
+
+// Status is the state of an installation.
+type Status struct {
+	People   int         `json:"people"`
+	Security match.Level `json:"security"`
+	Board    board.Info  `json:"board"`
+	// Daemon is nil when none runs.
+	Daemon *DaemonStatus `json:"daemon"`
+}
+
+// DaemonStatus is the state of a running daemon.
+type DaemonStatus struct {
+	Device  string    `json:"device"`
+	Started time.Time `json:"started"`
+	// Console is its URL, and Certificate the SHA-256 of the one that it shows.
+	Console     string `json:"console"`
+	Certificate string `json:"certificate,omitempty"`
+	// EmbeddedBroker is that broker's address, if it is the one in use.
+	EmbeddedBroker string         `json:"embedded_broker,omitempty"`
+	Connected      bool           `json:"broker_connected"`
+	Cameras        []CameraStatus `json:"cameras"`
+	Faults         []health.Fault `json:"faults"`
+}
+
+// The states of a camera.
+const (
+	Starting = "starting"
+	Live     = "live"
+	Faulty   = "fault"
+)
+
+// CameraStatus counts a camera's frames since it started.
+type CameraStatus struct {
+	Name     string `json:"name"`
+	Source   string `json:"source"`
+	State    string `json:"state"`
+	Fault    string `json:"fault,omitempty"`
+	Width    int    `json:"width"`
+	Height   int    `json:"height"`
+	Frames   int64  `json:"frames"`
+	Dropped  int64  `json:"dropped"`
+	Restarts int64  `json:"restarts"`
+}
+
+// System is a daemon's health, speed and versions.
+type System struct {
+	Device   string         `json:"device"`
+	Started  time.Time      `json:"started"`
+	People   int            `json:"people"`
+	Security match.Level    `json:"security"`
+	MinFace  int            `json:"min_face"`
+	Board    board.Info     `json:"board"`
+	Versions []Version      `json:"versions"`
+	Broker   Broker         `json:"broker"`
+	Stages   []Stage        `json:"stages"`
+	Faults   []health.Fault `json:"faults"`
+	// Memory is the resident bytes, and Viewers the previews being watched.
+	Memory  int `json:"memory"`
+	Viewers int `json:"viewers"`
+}
+
+// Version is that of one part.
+type Version struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+}
+
+// Broker is the state of the way to MQTT.
+type Broker struct {
+	Address   string `json:"address"`
+	Embedded  bool   `json:"embedded"`
+	Connected bool   `json:"connected"`
+	// Waiting counts the events that it has yet to take.
+	Waiting int `json:"waiting"`
+}
+
+// Stage is the speed of one network: the median of its latest runs.
+type Stage struct {
+	Stage        string  `json:"stage"`
+	Model        string  `json:"model"`
+	Runs         int     `json:"runs"`
+	Milliseconds float64 `json:"milliseconds"`
+}
+
+func (s *Service) getStatus(context.Context, None) (Status, error) {
+	status := Status{People: s.Gallery.Count(), Security: s.Gallery.Level, Board: board.Read(os.DirFS("/sys"))}
+	if s.Daemon != nil {
+		status.Daemon = new(s.Daemon.Status())
+	}
+	return status, nil
+}
+
+func (s *Service) getSystem(context.Context, None) (System, error) { return s.Daemon.System(), nil }

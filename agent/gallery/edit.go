@@ -1,0 +1,78 @@
+package gallery
+
+import (
+	"fmt"
+
+	"lintel/agent/refusal"
+	"lintel/store"
+)
+
+// ErrNobody is the error for an id that is nobody's.
+var ErrNobody = refusal.NotFound.Errorf("there is no such person; they may have been removed")
+
+// Add lists a new person, who has no template yet.
+func (g *Gallery) Add(name string) (Person, error) {
+	return g.edit(func() (store.Person, error) {
+		name, err := g.freeName(name, "")
+		if err != nil {
+			return store.Person{}, err
+		}
+		return g.people.Create(name)
+	})
+}
+
+// Rename gives a person a name that nobody else has.
+func (g *Gallery) Rename(id, name string) (Person, error) {
+	return g.edit(func() (store.Person, error) {
+		name, err := g.freeName(name, id)
+		if err != nil {
+			return store.Person{}, err
+		}
+		return g.people.Rename(id, name)
+	})
+}
+
+// RemoveTemplates deletes some of a person's templates. Without any, the person
+// stays listed and is never recognised.
+func (g *Gallery) RemoveTemplates(id string, templates ...string) (Person, error) {
+	return g.edit(func() (store.Person, error) { return g.people.RemoveTemplates(id, templates...) })
+}
+
+// Remove erases a person.
+func (g *Gallery) Remove(id string) (Person, error) {
+	g.changing.Lock()
+	defer g.changing.Unlock()
+	p := g.byID[id]
+	if p == nil {
+		return Person{}, ErrNobody
+	}
+	// The face stops matching at once, and comes back only if its key outlived a failure.
+	g.set(id, nil)
+	if err := g.people.Remove(id); err != nil {
+		if _, kept := g.people.Name(id); kept {
+			g.set(id, p)
+		}
+		return Person{}, fmt.Errorf("removing %q: %w", p.Name, err)
+	}
+	return summary(p), nil
+}
+
+func (g *Gallery) edit(save func() (store.Person, error)) (Person, error) {
+	g.changing.Lock()
+	defer g.changing.Unlock()
+	p, err := save()
+	if err != nil {
+		return Person{}, err
+	}
+	g.set(p.ID, &p)
+	return summary(&p), nil
+}
+
+// freeName cleans a name, which none but the person of that id may have.
+func (g *Gallery) freeName(name, id string) (string, error) {
+	name, err := CleanName(name)
+	if other := g.byName[name]; err == nil && other != nil && other.ID != id {
+		err = refusal.Conflict.Errorf("somebody is already enrolled as %q; choose another name", name)
+	}
+	return name, err
+}
