@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"strings"
+	"time"
 
+	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"lintel/agent/enrol"
@@ -17,6 +20,7 @@ import (
 // evaluation is what a protocol measured.
 type evaluation interface {
 	Summary() []report.Group
+	Page() report.Page
 }
 
 func (a *app) evalCommand() *cobra.Command {
@@ -61,7 +65,16 @@ func (a *app) evalCommand() *cobra.Command {
 
 func (a *app) protocol(name, short string, measure func(context.Context, eval.Runner, string) (evaluation, error)) *cobra.Command {
 	c := &cobra.Command{Use: name + " DIR", Short: short, Args: needs(1, 1)}
-	c.RunE = a.action(func(ctx context.Context, args []string) error {
+	file := c.Flags().String("report", "", "write the curves and the worst errors, with their faces, to this HTML `file`")
+	c.RunE = a.action(func(ctx context.Context, args []string) (err error) {
+		// Opened first, so that a wrong path does not cost the whole run.
+		var pending *renameio.PendingFile
+		if *file != "" {
+			if pending, err = renameio.NewPendingFile(*file, renameio.WithTempDir(filepath.Dir(*file))); err != nil {
+				return fmt.Errorf("cannot write the report to %s: %w", *file, err)
+			}
+			a.closers = append(a.closers, pending.Cleanup)
+		}
 		engines, err := a.engines(ctx, math.MaxInt)
 		if err != nil {
 			return err
@@ -72,7 +85,15 @@ func (a *app) protocol(name, short string, measure func(context.Context, eval.Ru
 			return err
 		}
 		a.out.result(result, "%s", summarise(result))
-		return nil
+		if pending == nil {
+			return nil
+		}
+		page := result.Page()
+		page.Subtitle = fmt.Sprintf("%s · %s · Lintel %s, %s", args[0], time.Now().Format(time.DateOnly), release, settings.Precision)
+		if err := page.Write(pending); err != nil {
+			return err
+		}
+		return pending.CloseAtomicallyReplace()
 	})
 	return c
 }

@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -33,16 +31,10 @@ func TestAFoldHasNoSayInItsOwnThreshold(t *testing.T) {
 
 func TestReadPairs(t *testing.T) {
 	dir := t.TempDir()
-	write := func(name, content string) string {
-		path := filepath.Join(dir, name)
-		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-		return path
-	}
-	a1, a2, b1 := write("a/a_0001.jpg", ""), write("a/a_0002.png", ""), write("b/b_0001.jpg", "")
+	a1, a2, b1 := put(t, dir, "a/a_0001.jpg", ""), put(t, dir, "a/a_0002.png", ""), put(t, dir, "b/b_0001.jpg", "")
 	body := strings.Repeat("a\t1\t2\na 1 b 1\n", 5)
 	for _, text := range []string{body, "5\t1\n" + body, "\ufeff" + strings.ReplaceAll(body, "\n", "\r\n\r\n")} {
-		write("pairs.txt", text)
+		put(t, dir, "pairs.txt", text)
 		pairs, err := ReadPairs(dir)
 		require.NoError(t, err)
 		require.Len(t, pairs, 10)
@@ -54,7 +46,7 @@ func TestReadPairs(t *testing.T) {
 		body + "a x 1": `"x" is not a picture's number`,
 		"a 1 2":        "has 1 pairs",
 	} {
-		write("pairs.txt", text)
+		put(t, dir, "pairs.txt", text)
 		_, err := ReadPairs(dir)
 		require.ErrorContains(t, err, cause)
 	}

@@ -127,5 +127,6 @@ func (r *LivenessReport) Summary() []report.Group {
 		r.LiveRefused.figure("BPCER", "live faces refused"),
 		figure("EER", r.EER, "where both errors are equal"),
 		noFaceFigure(r.NoFace, r.Pictures),
+		{Name: "Without colour", Value: fmt.Sprint(r.Infrared), Note: "not judged, and not passed"},
 	}}, attacks}
 }

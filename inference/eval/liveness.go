@@ -16,6 +16,8 @@ const liveThreshold = 0.5
 type LivenessReport struct {
 	Pictures int `json:"pictures"`
 	NoFace   int `json:"no_face"`
+	// Infrared counts the pictures without colour. They cannot be judged, and do not pass.
+	Infrared int `json:"infrared"`
 	// APCER is that of the kind of attack that passes most, as ISO/IEC 30107-3 has it.
 	APCER float64 `json:"apcer"`
 	BPCER float64 `json:"bpcer"`
@@ -41,8 +43,12 @@ func (r Runner) Liveness(ctx context.Context, photos []Photo) (*LivenessReport, 
 		if view == nil {
 			return comparison{Trial: Missed(p.live()), a: sighting{Photo: p, flaw: noFace}}, nil
 		}
-		score, err := engine.Liveness(still.Picture, view.Box)
-		return comparison{Trial: Trial{score, p.live()}, a: sighting{Photo: p, box: still.PhotoBox(view)}}, err
+		c := comparison{Trial: Refused(p.live()), a: sighting{Photo: p, box: still.PhotoBox(view)}}
+		err := engine.Embed(view)
+		if c.a.Traits = view.Traits; err == nil && !view.Traits.Grey {
+			c.Score, err = engine.Live(still.Picture, view)
+		}
+		return c, err
 	})
 	if err != nil {
 		return nil, err
@@ -61,6 +67,9 @@ func judgeLiveness(judged []comparison) *LivenessReport {
 		}
 		if !c.a.found() {
 			report.NoFace++
+		}
+		if c.a.Traits.Grey {
+			report.Infrared++
 		}
 		if c.Genuine {
 			report.LiveRefused.add(wrong)
