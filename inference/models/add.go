@@ -96,10 +96,10 @@ func (l *Library) Add(ctx context.Context, c *Candidate, faces []Face, step func
 	}
 	defer network.Close()
 
-	var clear, spoilt []fit.Observation
+	var sound, spoilt []fit.Observation
 	for i, f := range faces {
 		o, err := observe(f, reference, network)
-		if clear = append(clear, o); err == nil && i < quantisationSample {
+		if sound = append(sound, o); err == nil && i < quantisationSample {
 			o, err = observe(Face{f.Person, spoil(f.Crop, i)}, reference, network)
 			spoilt = append(spoilt, o)
 		}
@@ -108,10 +108,10 @@ func (l *Library) Add(ctx context.Context, c *Candidate, faces []Face, step func
 		}
 		step()
 	}
-	if c.Scale, added.Evidence, err = fit.Scale(clear); err != nil {
+	if c.Scale, added.Evidence, err = fit.Scale(sound); err != nil {
 		return Added{}, err
 	}
-	if toOwn, ok := fit.Length(clear[:len(spoilt)], spoilt); ok {
+	if toOwn, ok := fit.Length(slices.Concat(sound[:len(spoilt)], spoilt)); ok {
 		usual := builtInEmbedder(MBF).Lengths
 		c.Lengths = Lengths{Usual: toOwn(usual.Usual), Faint: toOwn(usual.Faint)}
 	}

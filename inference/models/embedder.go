@@ -42,7 +42,7 @@ func builtInEmbedder(id ID) Embedder {
 	case MBF:
 		e.Lengths = Lengths{Usual: 8, Faint: 4}
 	case MFN:
-		e.Scale, e.Lengths = face.Scale{Shift: 0, Stretch: 0.652}, Lengths{Usual: 23.8, Faint: 11.7}
+		e.Scale, e.Lengths = face.Scale{Shift: 0, Stretch: 0.621}, Lengths{Usual: 23.8, Faint: 11.7}
 	default:
 		return Embedder{}
 	}

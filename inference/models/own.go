@@ -12,12 +12,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/renameio/v2"
+
 	"lintel/inference/convert"
 	"lintel/inference/convert/espdl"
 	"lintel/inference/convert/graph"
 	"lintel/inference/convert/onnx"
 	"lintel/inference/convert/tflite"
-	"lintel/store/durable"
 )
 
 // Shelf is the folder that holds a user's own embedders: for each, a copy of
@@ -78,17 +79,20 @@ func (s Shelf) put(c card, file []byte) error {
 	if err != nil {
 		return err
 	}
-	// Weights without a card are left from an addition that was cut short.
-	if err := errors.Join(s.vacant(c.ID), os.MkdirAll(string(s), 0o700)); err != nil {
+	if err := s.vacant(c.ID); err != nil {
 		return err
 	}
-	if err := os.RemoveAll(s.path(c.ID, weightsSuffix)); err != nil {
+	if err := s.write(s.path(c.ID, weightsSuffix), file); err != nil {
 		return err
 	}
-	if err := durable.WriteOnce(s.path(c.ID, weightsSuffix), file); err != nil {
+	return s.write(s.path(c.ID, cardSuffix), content)
+}
+
+func (s Shelf) write(path string, content []byte) error {
+	if err := os.MkdirAll(string(s), 0o700); err != nil {
 		return err
 	}
-	return durable.WriteOnce(s.path(c.ID, cardSuffix), content)
+	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(string(s)))
 }
 
 func (s Shelf) card(id ID) (c card, err error) {
@@ -161,8 +165,5 @@ func (s Shelf) Use(e Embedder) error {
 	if now, err := s.InUse(); err == nil && now.ID == e.ID && now.Weights == e.Weights {
 		return nil
 	}
-	if err := os.MkdirAll(string(s), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(s.path(inUseFile, ""), fmt.Appendf(nil, "%s %s", e.ID, e.Weights), 0o600)
+	return s.write(s.path(inUseFile, ""), fmt.Appendf(nil, "%s %s", e.ID, e.Weights))
 }

@@ -141,3 +141,44 @@ func TestOtherAuthorsNetworksRunOnXNNPACK(t *testing.T) {
 		network.Close()
 	}
 }
+
+func TestHardActivations(t *testing.T) {
+	input, in := []float32{-4, -1.5, 0, 1.5, 4, 7}, []string{"in"}
+	for want, model := range map[[6]float32][]byte{
+		{-1, -1, 0, 1.5, 4, 6}:          file(constant("low", nil, -1), constant("high", nil, 6), node("Clip", "out", []string{"in", "low", "high"})),
+		{0, 0.2, 0.5, 0.8, 1, 1}:        file(node("HardSigmoid", "out", in)),
+		{0, -0.375, 0, 1.125, 4.0, 7.0}: file(node("HardSwish", "out", in)),
+	} {
+		g, err := onnx.Read(model)
+		require.NoError(t, err)
+		require.InDeltaSlice(t, want[:], converttest.Outputs(g, input), 1e-5)
+	}
+}
+
+func TestOnlyALastNormalisationIsDropped(t *testing.T) {
+	read := func(tail ...[]byte) ([]float32, error) {
+		m, err := onnx.Parse(file(constant("two", nil, 2), node("GlobalAveragePool", "raw", []string{"in"}), slices.Concat(tail...)))
+		require.NoError(t, err)
+		m.DropNormalisation()
+		g, err := m.Graph()
+		if err != nil {
+			return nil, err
+		}
+		return converttest.Outputs(g, []float32{2, 4, 6, 2, 4, 6}), nil
+	}
+	raw := []string{"raw"}
+	for _, tail := range [][]byte{
+		node("LpNormalization", "out", raw),
+		slices.Concat(node("ReduceL2", "a", raw), node("Clip", "b", []string{"a"}), node("Shape", "c", raw),
+			node("Expand", "d", []string{"b", "c"}), node("Div", "out", []string{"raw", "d"})),
+	} {
+		got, err := read(tail)
+		require.NoError(t, err)
+		require.Equal(t, []float32{2, 4, 6}, got)
+	}
+	got, err := read(node("Div", "out", []string{"raw", "two"}))
+	require.NoError(t, err)
+	require.Equal(t, []float32{1, 2, 3}, got)
+	_, err = read(node("ReduceL2", "a", raw), node("Tanh", "b", []string{"a"}), node("Div", "out", []string{"raw", "b"}))
+	require.ErrorContains(t, err, `"Tanh"`)
+}

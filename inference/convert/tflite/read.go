@@ -26,7 +26,7 @@ const (
 func Is(file []byte) bool { return len(file) > 8 && string(file[4:8]) == "TFL3" }
 
 // Read turns a TFLite model that takes one picture into a float graph. A width
-// and height other than zero replace those in the file. A last L2_NORMALIZATION
+// and height other than zero replace those in the file. A last normalisation
 // is left out.
 func Read(file []byte, width, height int) (g *graph.Graph, err error) {
 	if !Is(file) {

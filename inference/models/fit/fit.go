@@ -124,10 +124,11 @@ func passing(cosines []float64, scale face.Scale) (share float32) {
 const minCorrelation = 0.7
 
 // Length returns the model's output length that answers to each of the
-// reference's, unless its length does not tell clear faces from spoilt ones.
-func Length(clear, spoilt []Observation) (toOwn func(reference float32) float32, ok bool) {
+// reference's, unless the two do not rise and fall together. Some of the faces
+// must be spoilt ones.
+func Length(faces []Observation) (toOwn func(reference float32) float32, ok bool) {
 	var lengths pairs
-	for _, o := range slices.Concat(clear, spoilt) {
+	for _, o := range faces {
 		lengths.add(face.Unit(o.Reference).Cosine(o.Reference), face.Unit(o.Own).Cosine(o.Own))
 	}
 	x, y := lengths.reference, lengths.own
