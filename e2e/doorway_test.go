@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,7 +15,8 @@ import (
 	"lintel/testkit"
 )
 
-var thorough = flag.Bool("thorough", false, "run all the accuracy tests, as `make accuracy` does")
+// thorough is set by the build tag of that name, for `make accuracy`.
+var thorough bool
 
 // doorway is the crowd's clip, or a copy of it, with who is where in each frame.
 type doorway struct {
@@ -120,7 +120,7 @@ func TestTheDoorwayNamesNobodyWrongly(t *testing.T) {
 		{"scale=640:480", 1, scaled(0.8)},
 		{"scale=1200:900", 1, scaled(1.5)},
 	}
-	if !*thorough {
+	if !thorough {
 		copies = copies[:3]
 	}
 	for _, c := range copies {
@@ -139,7 +139,7 @@ func TestTheDoorwayNamesNobodyWrongly(t *testing.T) {
 	}
 
 	alone := []string{"24", "36"}
-	if *thorough {
+	if thorough {
 		alone = nil
 		for _, folder := range s.glob("chokepoint/people/*") {
 			alone = append(alone, filepath.Base(folder))

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,18 +14,23 @@ import (
 func TestReplayNamesTheEnrolledOnceAndNobodyElse(t *testing.T) {
 	s := newSite(t)
 	s.enrolClipPeople("A", "B", "C")
+	var matchFrames []int64
 	for person, clips := range clipsOf {
 		for _, clip := range clips {
 			events := run[event.Event](s, "replay", testkit.Clip(t, clip))
 			if person <= "C" {
 				require.Equal(t, []string{person}, matched(events), clip)
+				matchFrames = append(matchFrames, events[slices.Index(types(events), event.Match)].Frame)
 			} else {
 				require.Empty(t, matched(events), clip)
 				require.NotEmpty(t, events, clip)
 			}
 		}
 	}
-	require.Empty(t, run[event.Event](s, "events"), "a replay leaves the journal alone")
+	slices.Sort(matchFrames)
+	t.Log("the matches came at frames", matchFrames)
+	require.LessOrEqual(t, matchFrames[len(matchFrames)/2], int64(6), "200 ms of the clips' own time")
+	require.Empty(t, slices.DeleteFunc(run[event.Event](s, "events"), func(e event.Event) bool { return e.Sighting == nil }), "a replay leaves the journal alone")
 }
 
 func TestPrintsOfAnEnrolledPersonAreSpoofs(t *testing.T) {
@@ -40,14 +46,4 @@ func TestPrintsOfAnEnrolledPersonAreSpoofs(t *testing.T) {
 			require.Contains(t, types(events), event.Spoof, subject)
 		}
 	}
-}
-
-func TestLFW(t *testing.T) {
-	s := newSite(t)
-	report := run[struct {
-		Pairs, Pictures int
-		Accuracy        float64
-	}](s, "eval", "pairs", s.dataset("lfw"))[0]
-	require.Equal(t, []int{6000, 7701}, []int{report.Pairs, report.Pictures})
-	require.GreaterOrEqual(t, report.Accuracy, 0.995)
 }

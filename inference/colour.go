@@ -7,23 +7,29 @@ import (
 )
 
 // greyBelow leaves room for the colour noise of compression.
-const greyBelow = 2
+const greyBelow = 4
 
 // colourfulness is how far a picture's pixels stray from one line through
 // colour space, in grey levels. It is near zero without colour, whatever the
 // tint: infrared cameras often give purple or green.
 func colourfulness(picture face.Image) float32 {
-	const grid = 32
-	var grey, blue, red, withBlue, withRed moments
-	for y := range grid {
-		for x := range grid {
-			p := picture.Pix[3*((2*y+1)*picture.Height/(2*grid)*picture.Width+(2*x+1)*picture.Width/(2*grid)):]
+	// Each cell is the mean of several pixels, which stills the sensor's noise.
+	const cells, points = 16, 64
+	var grid [cells * cells]tint
+	for y := range points {
+		row := picture.Pix[3*picture.Width*((2*y+1)*picture.Height/(2*points)):]
+		for x := range points {
 			// Clipping bends the line.
-			if min(p[0], p[1], p[2]) == 0 || max(p[0], p[1], p[2]) == 255 {
-				continue
+			if p := row[3*((2*x+1)*picture.Width/(2*points)):]; min(p[0], p[1], p[2]) > 0 && max(p[0], p[1], p[2]) < 255 {
+				grid[y*cells/points*cells+x*cells/points].add(p)
 			}
-			l := luma(p)
-			b, r := float64(p[0])-l, float64(p[2])-l
+		}
+	}
+	var grey, blue, red, withBlue, withRed moments
+	for _, cell := range grid {
+		if cell.count > 0 {
+			l := cell.green / cell.count
+			b, r := cell.blue/cell.count-l, cell.red/cell.count-l
 			grey.add(l)
 			blue.add(b)
 			red.add(r)
@@ -38,7 +44,9 @@ func colourfulness(picture face.Image) float32 {
 		covariance := product.mean() - grey.mean()*chroma.mean()
 		return chroma.variance() - covariance*covariance/max(1, grey.variance())
 	}
-	return float32(math.Sqrt(max(0, unexplained(blue, withBlue)+unexplained(red, withRed))))
+	// Video keeps colour coarsely, so the stronger a tint, the more it strays by that alone.
+	coarseness := 0.1 * math.Hypot(blue.mean(), red.mean())
+	return float32(math.Sqrt(max(0, unexplained(blue, withBlue)+unexplained(red, withRed))) - coarseness)
 }
 
 // tint is the mean colour of the pixels that were added.

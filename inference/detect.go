@@ -36,7 +36,8 @@ func (e *Engine) SecondLook(frame face.Image, minWidth float32) ([]face.Detectio
 }
 
 // Follow adds to found the faces that are near where each was a moment ago. It
-// looks at a small window for each, at a fraction of the cost of Detect.
+// looks at a small window for each, at a fraction of the cost of Detect, and
+// returns every face once.
 func (e *Engine) Follow(frame face.Image, found []face.Detection, were []face.Box) ([]face.Detection, error) {
 	const side, faceWidth = 96, 32
 	for _, box := range were {

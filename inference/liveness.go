@@ -19,10 +19,7 @@ var livenessNetworks = []struct {
 // to 1. It means nothing where the view is grey.
 func (e *Engine) Live(picture face.Image, v *View) (float32, error) {
 	// The networks reject far fewer live faces in this box than in a detector's.
-	return e.Liveness(picture, v.Landmarks.Bounds())
-}
-
-func (e *Engine) Liveness(picture face.Image, box face.Box) (float32, error) {
+	box := v.Landmarks.Bounds()
 	var sum float32
 	for _, network := range livenessNetworks {
 		region := surroundings(box, network.growth, picture.Bounds())

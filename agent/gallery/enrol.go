@@ -12,8 +12,8 @@ import (
 const (
 	// maxTemplates bounds a person's templates: each is one more chance for a stranger.
 	maxTemplates = 100
-	// Someone else who is this near their threshold is a look-alike.
-	lookAlikeSlack = 0.08
+	// Someone else who scores this much is a look-alike: among unrelated people, one in 100,000 does.
+	lookAlike = 0.33
 	// A view this far below the threshold of a person's templates is not of them.
 	samePersonSlack = 0.15
 )
@@ -99,7 +99,7 @@ func (g *Gallery) vet(p store.Person, views []View) (warning string, doubt Doubt
 	for _, v := range views {
 		isThem = isThem || g.index.Compare(p.ID, v.Sample).Within(samePersonSlack)
 		for _, other := range g.Rank(v.Sample, 2) {
-			if other.Person.ID == p.ID || !other.Within(lookAlikeSlack) {
+			if other.Person.ID == p.ID || other.Score < min(lookAlike, other.Threshold) {
 				continue
 			}
 			warning = fmt.Sprintf("looks like %q, so at times neither may be recognised; give each a second photo", other.Person.Name)

@@ -30,3 +30,14 @@ func (g *Gallery) Rank(probe face.Sample, count int) (ranked []Result) {
 	}
 	return ranked
 }
+
+// Odds estimates, for each security level, one in how many strangers would be named.
+func (g *Gallery) Odds() map[match.Level]int {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	odds := map[match.Level]int{}
+	for _, level := range match.Levels() {
+		odds[level] = level.Odds(g.index.Size())
+	}
+	return odds
+}

@@ -105,6 +105,9 @@ func (tr *Tracker) decide(t *Track) (Verdict, error) {
 	}
 	looks := t.looks.latest(func(l look) bool { return l.supports(candidate) })
 	supported := len(looks) > 0
+	if len(t.looks) < minLooks {
+		wait = hopefulWait
+	}
 	if !supported {
 		looks = t.looks
 		t.nextLook = t.seen.Add(wait)

@@ -10,8 +10,9 @@ import (
 const (
 	// While faces are being followed, the whole frame is searched this often for new ones.
 	sweepEvery = 180 * time.Millisecond
-	// A stirring scene that seems to hold no face gets a second look this often.
-	secondLookEvery = 300 * time.Millisecond
+	// FaceBoxes misses many masked faces, so a scene gets a second look: this often
+	// while it stirs and seems empty, and this often while others are followed.
+	recheckEmptyEvery, recheckBusyEvery = 300 * time.Millisecond, time.Second
 	// Faces below this share of the wanted width are too far away to follow.
 	nearEnough = 0.75
 )
@@ -31,14 +32,17 @@ func (f *finder) find(engine *inference.Engine, frame face.Frame, minWidth float
 			return nil, err
 		}
 	}
-	if found, err = engine.Follow(frame.Image, found, f.near); err != nil {
-		return nil, err
-	}
-	if len(found) == 0 && now.Sub(f.rechecked) >= secondLookEvery {
+	since := now.Sub(f.rechecked)
+	if since >= recheckBusyEvery || since >= recheckEmptyEvery && len(found)+len(f.near) == 0 {
 		f.rechecked = now
-		if found, err = engine.SecondLook(frame.Image, minWidth); err != nil {
+		more, err := engine.SecondLook(frame.Image, minWidth)
+		if err != nil {
 			return nil, err
 		}
+		found = append(found, more...)
+	}
+	if found, err = engine.Follow(frame.Image, found, f.near); err != nil {
+		return nil, err
 	}
 	f.near = f.near[:0]
 	for _, d := range found {

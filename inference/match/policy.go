@@ -16,6 +16,9 @@ const (
 	Strict   Level = "strict"
 )
 
+// Levels lists them, the most lenient first.
+func Levels() []Level { return []Level{Relaxed, Standard, Strict} }
+
 // Among unrelated photos, a stranger reaches scoreAtOneIn100000 once in that many
 // comparisons, and each tenfold is ten times as rare.
 const (
@@ -51,16 +54,21 @@ func (l Level) tenfolds() float32 {
 
 // base is the threshold between clear, unrelated photos. Every template is one
 // more chance for a stranger, so past some hundreds it rises to hold their
-// chance against all of them at one in 2,000.
+// chance against all of them at one in 3,000.
 func (l Level) base(templates int) float32 {
-	needed := scoreAtOneIn100000 + tenfold*float32(math.Log10(2000*float64(max(1, templates))/1e5))
+	needed := scoreAtOneIn100000 + tenfold*float32(math.Log10(3000*float64(max(1, templates))/1e5))
 	return max(least, needed) + tenfold*l.tenfolds()
 }
 
-// Odds estimates one in how many strangers is named, by one photo, when that
-// many templates are enrolled. It extrapolates from photos of unrelated people.
-func (l Level) Odds(templates int) float64 {
-	return 1e5 * math.Pow(10, float64((l.base(templates)-scoreAtOneIn100000)/tenfold)) / float64(max(1, templates))
+// Odds estimates one in how many strangers is named, from one photo, when that
+// many templates are enrolled. It rests on photos of unrelated people, and claims
+// no more than those can show.
+func (l Level) Odds(templates int) int {
+	const provable = 100_000
+	oneComparison := 1e5 * math.Pow(10, float64((l.base(templates)-scoreAtOneIn100000)/tenfold))
+	odds := min(provable, oneComparison/float64(max(1, templates)))
+	unit := math.Pow(10, math.Floor(math.Log10(odds)))
+	return int(math.Round(odds/unit) * unit)
 }
 
 // surcharge is what the traits of the two sides add to the base.

@@ -1,0 +1,102 @@
+package match
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"lintel/face"
+)
+
+var (
+	portrait = face.Traits{Width: 400, Clarity: 1, Picture: [2]int{1536, 2048},
+		Tone: face.Tone{Brightness: 140, Contrast: 38, Skin: face.Tint{0.3, -0.25}, Shade: face.Tint{0.3, -0.3}}}
+	atTheDoor = face.Traits{Width: 80, Clarity: 1, Picture: [2]int{800, 600}, Video: true,
+		Tone: face.Tone{Brightness: 60, Contrast: 18, Skin: face.Tint{0.35, 0}, Shade: face.Tint{0.2, 0.35}}}
+)
+
+func with(t face.Traits, change func(*face.Traits)) face.Traits {
+	change(&t)
+	return t
+}
+
+func threshold(level Level, template, probe face.Traits) float32 {
+	return Verify(level, face.Sample{Embedding: face.Embedding{1}, Traits: template}, face.Sample{Embedding: face.Embedding{1}, Traits: probe}).Threshold
+}
+
+func TestTheThresholdFollowsTheCircumstances(t *testing.T) {
+	mask := func(t *face.Traits) { t.Masked = true }
+	faint := func(t *face.Traits) { t.Clarity = 0.7 }
+	snapshot := with(atTheDoor, func(t *face.Traits) { t.Video, t.Picture = false, [2]int{200, 200} })
+	for name, c := range map[string]struct {
+		template, probe face.Traits
+		want            float64
+	}{
+		"a portrait":                        {portrait, atTheDoor, 0.38},
+		"a frame of a camera":               {with(portrait, func(t *face.Traits) { t.Video = true }), atTheDoor, 0.57},
+		"a whole snapshot, in any light":    {with(portrait, func(t *face.Traits) { t.Picture = atTheDoor.Picture }), atTheDoor, 0.57},
+		"a cropped snapshot":                {snapshot, atTheDoor, 0.57},
+		"a cropped snapshot, at dusk":       {snapshot, with(atTheDoor, func(t *face.Traits) { t.Tone = face.Tone{Brightness: 30, Contrast: 9} }), 0.57},
+		"two photos from one sitting":       {portrait, portrait, 0.57},
+		"two faint faces":                   {with(portrait, faint), with(atTheDoor, faint), 0.41},
+		"a mask at the door":                {portrait, with(atTheDoor, mask), 0.35},
+		"a mask, against the door's camera": {snapshot, with(atTheDoor, mask), 0.57},
+		"two masks":                         {with(portrait, mask), with(atTheDoor, mask), 0.48},
+		"infrared":                          {portrait, with(atTheDoor, func(t *face.Traits) { t.Grey = true }), 0.6},
+	} {
+		require.InDelta(t, c.want, threshold(Standard, c.template, c.probe), 1e-3, name)
+	}
+	require.InDelta(t, 0.57, threshold(Relaxed, snapshot, atTheDoor), 1e-3, "no level lets one camera's look-alikes in")
+}
+
+func TestStricterLevelsAndLargerGalleriesNeverLowerAThreshold(t *testing.T) {
+	traits := rapid.Custom(func(t *rapid.T) face.Traits {
+		v := rapid.SliceOfN(rapid.Float32Range(0, 1), 6, 6).Draw(t, "values")
+		is := rapid.SliceOfN(rapid.Bool(), 3, 3).Draw(t, "flags")
+		return face.Traits{Width: 400 * v[0], Clarity: v[1], Masked: is[0], Grey: is[1], Video: is[2],
+			Tone: face.Tone{Brightness: 255 * v[2], Contrast: 80 * v[3], Skin: face.Tint{v[4], v[5]}}}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		a, b := traits.Draw(t, "template"), traits.Draw(t, "probe")
+		require.GreaterOrEqual(t, threshold(Relaxed, a, b), float32(0.3))
+		require.LessOrEqual(t, threshold(Relaxed, a, b), threshold(Standard, a, b)+1e-6)
+		require.Less(t, threshold(Standard, a, b), threshold(Strict, a, b))
+		size := rapid.IntRange(0, 1e6).Draw(t, "size")
+		require.LessOrEqual(t, Standard.base(size), Standard.base(size+1))
+		require.GreaterOrEqual(t, Standard.Odds(size), 3000)
+	})
+	require.Equal(t, []int{300, 3000, 30000}, []int{Relaxed.Odds(1000), Standard.Odds(1000), Strict.Odds(1000)})
+}
+
+func TestRankIsASortOfEveryOwner(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		direction := func(degrees int) face.Sample {
+			sin, cos := math.Sincos(float64(degrees) * math.Pi / 180)
+			return face.Sample{Embedding: face.Embedding{float32(cos), float32(sin)}, Traits: portrait}
+		}
+		index, probe := NewIndex(Standard), direction(0)
+		angles := rapid.SliceOfNDistinct(rapid.IntRange(0, 170), 2, 20, rapid.ID).Draw(t, "angles")
+		for _, a := range angles {
+			index.Set(fmt.Sprint(a), []Template{{Sample: direction(179)}, {Sample: direction(a)}})
+		}
+		index.Set(fmt.Sprint(angles[0]), nil)
+		angles = slices.SortedFunc(slices.Values(angles[1:]), cmp.Compare)
+		require.Equal(t, 2*len(angles), index.Size())
+
+		count := rapid.IntRange(1, 5).Draw(t, "count")
+		ranked := index.Rank(probe, count)
+		require.Len(t, ranked, min(count, len(angles)))
+		for i, r := range ranked {
+			require.Equal(t, fmt.Sprint(angles[i]), r.Owner)
+			require.False(t, i > 0 && r.Accepted())
+		}
+		if len(angles) > 1 {
+			require.InDelta(t, ranked[0].Score-probe.Score(direction(angles[1]).Embedding), ranked[0].Lead, 1e-5)
+		}
+	})
+}
