@@ -8,15 +8,15 @@ import { player } from '../ui/screen.js';
 
 /** @typedef {import('../public/api.js').Schemas} Schemas */
 
+// Each may cost the device an encoder, and as MJPEG holds one of the six connections that a browser makes over plain HTTP.
+const mostPlaying = 4;
+
 /**
  * @param {Schemas['Caller']} me
  * @returns {{element: HTMLElement, update: (cameras: Schemas['Camera'][]) => void}}
  */
 export function wall(me) {
   const element = h('div', { class: 'wall' });
-  // A player can hold two connections. Without HTTP/2 a browser makes six, and the console would stall behind them.
-  const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType('navigation'));
-  const mostPlaying = /^h[23]/.test(navigation?.nextHopProtocol ?? '') ? 6 : 2;
   /** @type {{name: string, picture: HTMLElement, state: HTMLElement, showing?: string}[] | undefined} */
   let tiles;
   /** @type {Schemas['Camera'][]} */

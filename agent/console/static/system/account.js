@@ -14,7 +14,14 @@ export function showAccount(me) {
       element.close();
       changePassword();
     }),
-    button('Sign out', () => api('delete', 'session').then(() => location.assign('./')), { icon: 'exit' })));
+    button('Sign out', signOut, { icon: 'exit' })));
+}
+
+async function signOut() {
+  // Whoever signs in next starts at Live, and the address keeps no search.
+  history.replaceState(null, '', '#/');
+  await api('delete', 'session');
+  location.reload();
 }
 
 function changePassword() {
