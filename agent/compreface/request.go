@@ -1,0 +1,87 @@
+package compreface
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"lintel/agent/api"
+	"lintel/agent/refusal"
+	"lintel/agent/web"
+)
+
+// request is a call with its parameters.
+type request struct {
+	*http.Request
+	params url.Values
+	// mistake is the first wrong number among those that were read.
+	mistake error
+}
+
+// parse refuses a query that it cannot read whole, since a subject that went
+// missing from it would mean everyone.
+func parse(r *http.Request) (*request, error) {
+	params, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return nil, refusal.Invalid.Errorf("the query cannot be read (%v); percent-encode its values", err)
+	}
+	return &request{Request: r, params: params}, nil
+}
+
+func (r *request) whole(key string, usual, least, most int) int {
+	n, err := strconv.Atoi(cmp.Or(r.params.Get(key), strconv.Itoa(usual)))
+	if err != nil || n < least || n > most {
+		r.mistake = cmp.Or(r.mistake, refusal.Invalid.Errorf("%s must be a whole number from %d to %d", key, least, most))
+	}
+	return n
+}
+
+func (r *request) probability(key string) float32 {
+	p, err := strconv.ParseFloat(cmp.Or(r.params.Get(key), "0"), 32)
+	if valid := err == nil && p >= 0 && p <= 1; !valid {
+		r.mistake = cmp.Or(r.mistake, refusal.Invalid.Errorf("%s must be a number from 0 to 1", key))
+	}
+	return float32(p)
+}
+
+func (r *request) decode(body any) error {
+	err := json.NewDecoder(r.Body).Decode(body)
+	if errors.As(err, new(*http.MaxBytesError)) {
+		return refusal.TooLarge.Mark(err)
+	} else if err != nil {
+		return refusal.Invalid.Errorf("the body is not the JSON of this call: %v", err)
+	}
+	return nil
+}
+
+// pictures are the files that a call may carry.
+type pictures struct {
+	File   []byte `json:"file"`
+	Source []byte `json:"source_image"`
+	Target []byte `json:"target_image"`
+}
+
+// pictures reads a form, whose other fields become parameters, or JSON with base64.
+func (r *request) pictures() (p pictures, err error) {
+	if strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") {
+		return p, r.decode(&p)
+	}
+	fields, files, err := web.Form(r.Request, "file", "source_image")
+	if err != nil {
+		return p, err
+	}
+	if len(files) > 1 {
+		return p, refusal.Invalid.Errorf("send one file")
+	}
+	for key := range fields {
+		r.params.Add(key, fields.Get(key))
+	}
+	// Form does not say which field a file came in, so the target is read as a plain field.
+	return pictures{files[0].Content, files[0].Content, []byte(fields.Get("target_image"))}, nil
+}
+
+func one(content []byte) []api.File { return []api.File{{Content: content}} }
