@@ -17,7 +17,11 @@ func rocChart(title, note, wrong, right string, t Tally) report.Chart {
 	_, impostors := t.Totals()
 	least := 1 / float64(max(10, impostors))
 	var line report.Line
-	for _, p := range t.roc() {
+	curve := t.roc()
+	if t[len(t)-1].Score == Refused(true).Score {
+		curve = curve[:len(t)] // no threshold reaches the last step
+	}
+	for _, p := range curve {
 		if p.far >= least {
 			line.Points = append(line.Points, [2]float64{p.far, p.tar})
 		}
@@ -25,7 +29,7 @@ func rocChart(title, note, wrong, right string, t Tally) report.Chart {
 	line.Points = slices.Insert(line.Points, 0, [2]float64{least, t.TARAt(least)})
 	return report.Chart{
 		Title: title, Note: note, Lines: []report.Line{line},
-		X: report.Axis{Name: wrong, Min: least, Max: 1, Log: true}, Y: shareAxis(right, t.TARAt(fewestErrors*least)),
+		X: report.Axis{Name: wrong, Min: least, Max: 1, Log: true}, Y: shareAxis(right, t.TARAt(least)),
 	}
 }
 

@@ -88,7 +88,7 @@ func (r *IdentifyReport) Page() report.Page {
 		case p.named() && p.rank != 1:
 			wrong.Cases = append(wrong.Cases, beside(score, r.templates[p.nearest.Owner]))
 		case known && !p.named():
-			unnamed.Cases = append(unnamed.Cases, beside(string(p.whyUnnamed(own)), own))
+			unnamed.Cases = append(unnamed.Cases, beside("Reason: "+string(p.whyUnnamed(own)), own))
 		case !known && p.nearest.Owner != "":
 			near.Cases = append(near.Cases, beside(score, r.templates[p.nearest.Owner]))
 		}
