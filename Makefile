@@ -15,7 +15,7 @@ endif
 export RAPID_SEED ?= 1
 export RAPID_NOFAILFILE = true
 
-.PHONY: build demo test lint arm64 install uninstall clean build-packages test-packages
+.PHONY: build demo test accuracy lint arm64 install uninstall clean build-packages test-packages
 
 build: build-packages
 	CGO_ENABLED=0 go build -tags nodynamic -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o bin/lintel ./cmd/lintel
@@ -28,8 +28,12 @@ demo: build
 test: build test-packages
 	scripts/test -p 1 ./...
 
-lint: build-packages $(GOLANGCI_LINT)
-	$(CAPTURE_ENV) go vet -tags customenv ./...
+# The figures of docs/accuracy.md.
+accuracy: build test-packages
+	go test -count=1 -timeout 1h -v -tags thorough ./e2e -run 'Thorough|LFW|Masks|Liveness$$|TestLandmarks|Doorway|ReplayNames'
+
+lint: build-packages $(GOLANGCI_LINT) lint-console
+	$(CAPTURE_ENV) go vet -tags customenv,browser,thorough ./...
 	$(CAPTURE_ENV) $(GOLANGCI_LINT) run
 	go mod tidy -diff
 
@@ -57,3 +61,5 @@ test-packages: build-packages
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/$(subst -v,@v,$(@F))
 	mv $(@D)/golangci-lint $@
+
+include console.mk compreface.mk

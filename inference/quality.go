@@ -24,12 +24,12 @@ type Limits struct {
 
 // MatchLimits hold for a face that is to be named.
 func MatchLimits(minWidth float32) Limits {
-	return Limits{MinWidth: minWidth, MaxYaw: 50, MaxPitch: 40, MinBrightness: 15, MaxBurnt: 0.5, MinSharpness: 0.2, MinClarity: 0.6}
+	return Limits{MinWidth: minWidth, MaxYaw: 60, MaxPitch: 50, MinBrightness: 15, MaxBurnt: 0.5, MinSharpness: 0.2, MinClarity: 0.6}
 }
 
 // EnrolLimits are stricter, since a poor template draws strangers for good.
 func EnrolLimits() Limits {
-	return Limits{MinWidth: 48, MaxYaw: 45, MaxPitch: 35, MinBrightness: 20, MaxBurnt: 0.4, MinSharpness: 0.25, MinClarity: 0.66}
+	return Limits{MinWidth: 48, MaxYaw: 55, MaxPitch: 45, MinBrightness: 20, MaxBurnt: 0.4, MinSharpness: 0.25, MinClarity: 0.66}
 }
 
 // CheckBox returns the flaw that shows from the box alone, or nil.

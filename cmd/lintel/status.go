@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"lintel/agent/api"
+	"lintel/inference/match"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -26,10 +27,17 @@ func (a *app) statusCommand() *cobra.Command {
 	}
 }
 
+const oddsEvidence = "(for this gallery's size, estimated from 30 million pairs of photos of unrelated adults; relatives are likelier)"
+
 func (a *app) describeStatus(s api.Status) string {
 	var rows table
 	rows.add("Data", "%s", a.config.DataDir)
 	rows.add("People", "%d", s.People)
+	rows.add("Security", "%s", s.Security)
+	for _, level := range match.Levels() {
+		rows.add("", "%-8s  at most about 1 stranger in %d is named", level, level.Odds(s.People))
+	}
+	rows.add("", "%s", oddsEvidence)
 	if s.Board.Model != "" {
 		rows.add("Board", "%s, %.0f °C", s.Board.Model, s.Board.Celsius)
 	}
@@ -39,6 +47,7 @@ func (a *app) describeStatus(s api.Status) string {
 		return rows.String()
 	}
 	rows.add("Daemon", "%s, running since %s", d.Device, d.Started.Local().Format(time.DateTime))
+	rows.add("Console", "%s", d.Console)
 	rows.add("Broker", "%s", map[bool]string{true: "connected", false: "not connected"}[d.Connected])
 	for _, c := range d.Cameras {
 		rows.add("Camera", "%s (%s): %dx%d, %d frames, %d dropped, %d restarts", plain(c.Name), c.Source, c.Width, c.Height, c.Frames, c.Dropped, c.Restarts)

@@ -44,6 +44,7 @@ func TestTheThresholdFollowsTheCircumstances(t *testing.T) {
 		"a cropped snapshot, at dusk":       {snapshot, with(atTheDoor, func(t *face.Traits) { t.Tone = face.Tone{Brightness: 30, Contrast: 9} }), 0.57},
 		"two photos from one sitting":       {portrait, portrait, 0.57},
 		"two faint faces":                   {with(portrait, faint), with(atTheDoor, faint), 0.41},
+		"a clear face and a faint one":      {portrait, with(atTheDoor, faint), 0.35},
 		"a mask at the door":                {portrait, with(atTheDoor, mask), 0.35},
 		"a mask, against the door's camera": {snapshot, with(atTheDoor, mask), 0.57},
 		"two masks":                         {with(portrait, mask), with(atTheDoor, mask), 0.48},
@@ -68,9 +69,9 @@ func TestStricterLevelsAndLargerGalleriesNeverLowerAThreshold(t *testing.T) {
 		require.Less(t, threshold(Standard, a, b), threshold(Strict, a, b))
 		size := rapid.IntRange(0, 1e6).Draw(t, "size")
 		require.LessOrEqual(t, Standard.base(size), Standard.base(size+1))
-		require.GreaterOrEqual(t, Standard.Odds(size), 3000)
+		require.GreaterOrEqual(t, Standard.Odds(size), 5000)
 	})
-	require.Equal(t, []int{300, 3000, 30000}, []int{Relaxed.Odds(1000), Standard.Odds(1000), Strict.Odds(1000)})
+	require.Equal(t, []int{500, 5000, 50000}, []int{Relaxed.Odds(1000), Standard.Odds(1000), Strict.Odds(1000)})
 }
 
 func TestRankIsASortOfEveryOwner(t *testing.T) {

@@ -33,10 +33,10 @@ const (
 	least = 0.38
 	// One camera and one light make strangers alike.
 	forSharing = 0.19
-	// Faces that the embedder can hardly make out drift towards one another.
-	forFaintness = 0.03
-	// A mask lowers every score against a bare face, and raises those against another mask.
-	forOneMask, forTwoMasks = -0.03, 0.1
+	// Two faint faces drift towards one another, and two masks are alike.
+	forFaintness, forTwoMasks = 0.03, 0.1
+	// A clear face and a faint or masked one score low together, strangers included.
+	forUnlikeViews = -0.03
 	// The embedder learnt from colour.
 	forInfrared = 0.03
 )
@@ -54,9 +54,9 @@ func (l Level) tenfolds() float32 {
 
 // base is the threshold between clear, unrelated photos. Every template is one
 // more chance for a stranger, so past some hundreds it rises to hold their
-// chance against all of them at one in 3,000.
+// chance against all of them at one in 5,000.
 func (l Level) base(templates int) float32 {
-	needed := scoreAtOneIn100000 + tenfold*float32(math.Log10(3000*float64(max(1, templates))/1e5))
+	needed := scoreAtOneIn100000 + tenfold*float32(math.Log10(5000*float64(max(1, templates))/1e5))
 	return max(least, needed) + tenfold*l.tenfolds()
 }
 
@@ -75,12 +75,14 @@ func (l Level) Odds(templates int) int {
 func (l Level) surcharge(template, probe *face.Traits) float32 {
 	shared := sharing(template, probe)
 	sum := forSharing*shared + forFaintness*face.Ramp(template.Clarity, 1, 0.7)*face.Ramp(probe.Clarity, 1, 0.7)
+	unlike := face.Ramp(max(template.Clarity-probe.Clarity, probe.Clarity-template.Clarity), 0.05, 0.3)
 	switch {
 	case template.Masked && probe.Masked:
-		sum += forTwoMasks
+		sum, unlike = sum+forTwoMasks, 0
 	case probe.Masked:
-		sum += forOneMask * (1 - shared)
+		unlike = 1
 	}
+	sum += forUnlikeViews * unlike * (1 - shared)
 	if probe.Grey {
 		sum += forInfrared
 	}

@@ -10,7 +10,7 @@ const (
 	// A face at least this wide was posed for, not caught by a door's camera.
 	portraitWidth = 160
 	// Tones this far apart share nothing, and at half the distance everything.
-	apart = 1.4
+	apart = 1.3
 	// At a door, a small photo may well be that camera's own snapshot from
 	// another hour, so its tone must differ more.
 	apartAtADoor = 2.4
@@ -35,6 +35,10 @@ func sharing(template, probe *face.Traits) float32 {
 		min(face.Ramp(t.Contrast, 26, 20), face.Ramp(p.Contrast, 40, 30)),
 		min(face.Ramp(t.Brightness, 100, 80), face.Ramp(p.Brightness, 130, 110)),
 	)
+	if !probe.Video {
+		// A photo opens no door, so there partial evidence counts for less.
+		shared *= shared
+	}
 	if template.Grey {
 		return max(shared, 0.5)
 	}
