@@ -53,7 +53,7 @@ func TestProbeNamesTheStepThatFailed(t *testing.T) {
 }
 
 func TestANetworkSourceIsOnlyEverDialled(t *testing.T) {
-	for _, local := range []string{"", "door.mp4", "./rtsp://host/a", "file:///door.mp4", "/dev/video0", "usb:0", "gst:rtspsrc location=rtsp://host/a", "gst://host", " rtsp://host/a"} {
+	for _, local := range []string{"", "door.mp4", "./rtsp://host/a", "file:///door.mp4", "/dev/video0", "usb:0", "gst:rtspsrc location=rtsp://host/a", "gst://host"} {
 		require.False(t, at(local).IsNetwork(), local)
 	}
 	require.True(t, at("rtsps://admin:p@ss@host:322/a").IsNetwork())

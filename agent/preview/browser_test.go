@@ -69,6 +69,8 @@ func (r *rig) showFaces(others ...watch.Seen) {
 			}
 			counter := watch.Seen{Box: [4]int{32, 60, 64, 72}, Answer: event.Match, Name: fmt.Sprint(number)}
 			r.feed.Show(watch.Scene{Frame: frame.Index, Time: frame.Time, Width: frame.Width, Height: frame.Height, Faces: append([]watch.Seen{counter}, others...)})
+			// A player that drew the newest scene, and not the picture's own, would show no faces.
+			r.feed.Show(watch.Scene{Time: frame.Time.Add(time.Hour), Faces: []watch.Seen{}})
 		}
 	})
 }
@@ -143,6 +145,27 @@ func TestBrowserReconnectsAndFallsBack(t *testing.T) {
 		add();`)
 	requireAdvances(page, "mjpeg")
 	eventually(t, func() bool { return r.Viewers() == 1 })
+}
+
+func TestBrowserPlaysAsAnyWHEPClientWouldAsk(t *testing.T) {
+	page := browser.New(t)
+	startLive(t, smallTestSource, Options{}).visit(page)
+	for _, kinds := range []string{`["video"]`, `["video", "audio"]`, `["audio", "video"]`} {
+		for _, policy := range []string{"balanced", "max-bundle"} {
+			t.Log(kinds, policy)
+			do(page, fmt.Sprintf("window.peer?.close(); window.peer = new RTCPeerConnection({ bundlePolicy: %q }); window.kinds = %s", policy, kinds))
+			browser.Eval[bool](page, `(async () => {
+				kinds.forEach((kind) => peer.addTransceiver(kind));
+				window.video = Object.assign(document.createElement("video"), { muted: true });
+				peer.ontrack = ({ streams }) => { video.srcObject = streams[0]; video.play(); };
+				await peer.setLocalDescription();
+				const answer = await fetch("`+door+`/whep", { method: "POST", headers: { "Content-Type": "application/sdp" }, body: peer.localDescription.sdp });
+				await peer.setRemoteDescription({ type: "answer", sdp: await answer.text() });
+				return true;
+			})()`)
+			page.Until("video.videoWidth === 320")
+		}
+	}
 }
 
 // BenchmarkPage times the first picture from the player's being added, and

@@ -12,15 +12,14 @@ import (
 )
 
 var (
-	candidateLine  = regexp.MustCompile(`(?m)^a=candidate:.*\n?`)
-	candidateBlock = regexp.MustCompile(`(?m)(^a=candidate:.*\n)+`)
+	candidateLine = regexp.MustCompile(`(?m)^a=(candidate:|end-of-candidates).*\n?`)
 	// The fifth field of a candidate.
 	candidateAddress = regexp.MustCompile(`(?m)^a=candidate:(?:\S+ ){4}(\S+)`)
 )
 
-// withoutCandidates drops the viewer's addresses. They are learnt from its
+// withoutCandidates drops the addresses. A viewer's are learnt from its
 // packets, so no name in an offer is ever looked up.
-func withoutCandidates(offer string) string { return candidateLine.ReplaceAllString(offer, "") }
+func withoutCandidates(sdp string) string { return candidateLine.ReplaceAllString(sdp, "") }
 
 // withCandidates puts first in an answer the address that the browser used.
 // Behind Docker or a router's forwarding, no interface has it.
@@ -52,5 +51,6 @@ func withCandidates(answer string, r *http.Request, listening *net.TCPAddr) stri
 		fmt.Fprintf(&lines, "a=candidate:%d 1 udp %d %s %d typ host\r\n", 2*len(offered), 126<<24|rank, address, listening.Port)
 		fmt.Fprintf(&lines, "a=candidate:%d 1 tcp %d %s %d typ host tcptype passive\r\n", 2*len(offered)+1, 90<<24|rank, address, listening.Port)
 	}
-	return candidateBlock.ReplaceAllLiteralString(answer, lines.String())
+	// pion has them in the first section alone, which may be one that was refused.
+	return strings.ReplaceAll(withoutCandidates(answer), "a=ice-pwd:", lines.String()+"a=end-of-candidates\r\na=ice-pwd:")
 }

@@ -128,14 +128,31 @@ func ask(tb testing.TB, method, url, body string, headers ...string) reply {
 type client struct {
 	tb      testing.TB
 	peer    *webrtc.PeerConnection
-	socket  *net.UDPConn
+	socket  *lossy
 	offer   string
 	session string
 	scenes  chan string
 	closed  atomic.Bool
 	bytes   atomic.Int64
+	// resent counts the packets that came after later ones.
+	resent atomic.Int64
 	// frames holds the first few hundred unread.
 	frames chan frame
+}
+
+// lossy loses as many large packets as it is told to.
+type lossy struct {
+	net.PacketConn
+	lose atomic.Int64
+}
+
+func (l *lossy) ReadFrom(packet []byte) (int, net.Addr, error) {
+	for {
+		size, from, err := l.PacketConn.ReadFrom(packet)
+		if size < payloadSize || l.lose.Add(-1) < 0 {
+			return size, from, err
+		}
+	}
 }
 
 type frame struct {
@@ -155,15 +172,16 @@ func (f frame) profile() byte {
 
 func newClient(tb testing.TB, network webrtc.NetworkType) *client {
 	c := &client{tb: tb, scenes: make(chan string, 8), frames: make(chan frame, 500)}
-	var err error
-	c.socket, err = net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	socket, err := net.ListenPacket("udp4", "127.0.0.1:0")
 	require.NoError(tb, err)
+	c.socket = &lossy{PacketConn: socket}
 	quiet := &logging.DefaultLoggerFactory{Writer: io.Discard}
 	settings := webrtc.SettingEngine{LoggerFactory: quiet}
 	if network == webrtc.NetworkTypeUDP4 {
 		settings.SetICEUDPMux(webrtc.NewICEUDPMux(quiet.NewLogger("udp"), c.socket))
 	}
 	settings.SetNetworkTypes([]webrtc.NetworkType{network})
+	settings.SetSRTPReplayProtectionWindow(1024) // as in browsers; 64 would refuse a packet that is sent again late
 	settings.SetIPFilter(net.IP.IsLoopback)
 	settings.SetIncludeLoopbackCandidate(true)
 	settings.SetICEMulticastDNSMode(ice.MulticastDNSModeDisabled)
@@ -191,10 +209,15 @@ func (c *client) read(track *webrtc.TrackRemote) {
 	defer c.closed.Store(true)
 	joiner := rtph264.Decoder{PacketizationMode: 1}
 	_ = joiner.Init()
-	for {
+	for highest := uint16(0); ; {
 		packet, _, err := track.ReadRTP()
 		if err != nil {
 			return
+		}
+		if int16(packet.SequenceNumber-highest) < 0 {
+			c.resent.Add(1)
+		} else {
+			highest = packet.SequenceNumber
 		}
 		c.bytes.Add(int64(len(packet.Payload)))
 		if units, err := joiner.Decode(packet); err == nil && len(c.frames) < cap(c.frames) {
@@ -226,13 +249,12 @@ func (c *client) next() frame {
 }
 
 // until reads up to a key frame of a profile.
-func (c *client) until(profile byte) frame {
+func (c *client) until(profile byte) {
 	c.tb.Helper()
 	for range 600 {
-		if f := c.next(); f.profile() == profile {
-			return f
+		if c.next().profile() == profile {
+			return
 		}
 	}
 	require.FailNow(c.tb, "no key frame came", "of profile %d", profile)
-	return frame{}
 }

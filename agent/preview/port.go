@@ -36,7 +36,7 @@ type port struct {
 }
 
 func openPort(address string, maxViewers int) (*port, error) {
-	media, interceptors, err := h264Only()
+	media, interceptors, err := newMedia()
 	if err != nil {
 		return nil, err
 	}
@@ -96,14 +96,19 @@ func h264(profile string) webrtc.RTPCodecCapability {
 	}
 }
 
-// h264Only sends lost packets again, and leaves out the rest of pion's work on each packet.
-func h264Only() (*webrtc.MediaEngine, *interceptor.Registry, error) {
+// newMedia sends lost packets again, and leaves out the rest of pion's work on each packet.
+func newMedia() (*webrtc.MediaEngine, *interceptor.Registry, error) {
 	media, interceptors := new(webrtc.MediaEngine), new(interceptor.Registry)
 	for i, profile := range h264Profiles {
 		codec := webrtc.RTPCodecParameters{RTPCodecCapability: h264(profile), PayloadType: webrtc.PayloadType(96 + i)}
 		if err := media.RegisterCodec(codec, webrtc.RTPCodecTypeVideo); err != nil {
 			return nil, nil, fmt.Errorf("register H.264: %w", err)
 		}
+	}
+	// No sound is sent, but a browser cannot bundle video with a first section that was refused.
+	opus := webrtc.RTPCodecCapability{MimeType: webrtc.MimeTypeOpus, ClockRate: 48000, Channels: 2}
+	if err := media.RegisterCodec(webrtc.RTPCodecParameters{RTPCodecCapability: opus, PayloadType: 111}, webrtc.RTPCodecTypeAudio); err != nil {
+		return nil, nil, fmt.Errorf("register Opus: %w", err)
 	}
 	media.RegisterFeedback(webrtc.RTCPFeedback{Type: webrtc.TypeRTCPFBCCM, Parameter: "fir"}, webrtc.RTPCodecTypeVideo)
 	return media, interceptors, errors.Join(webrtc.ConfigureNack(media, interceptors), webrtc.ConfigureRTCPReports(interceptors))

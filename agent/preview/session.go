@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -56,7 +57,7 @@ func (s *session) tag() string { return `"` + s.id + `"` }
 
 // negotiate returns the answer to an offer, with all its candidates.
 func (s *session) negotiate(port *port, offer string) (string, *refusal) {
-	description := webrtc.SessionDescription{Type: webrtc.SDPTypeOffer, SDP: withoutCandidates(offer)}
+	description := webrtc.SessionDescription{Type: webrtc.SDPTypeOffer, SDP: videoOnly(withoutCandidates(offer))}
 	parsed, err := description.Unmarshal()
 	switch {
 	case err != nil || len(parsed.MediaDescriptions) == 0 || len(parsed.MediaDescriptions) > maxSections:
@@ -77,6 +78,18 @@ func (s *session) negotiate(port *port, offer string) (string, *refusal) {
 		return "", noH264
 	}
 	return answer, nil
+}
+
+// videoOnly has an offer ask to receive video, and no more. WHEP lets a viewer
+// offer to send too, which pion would not pair with a track that only sends.
+func videoOnly(offer string) string {
+	sections := strings.SplitAfter(strings.ReplaceAll(offer, "a=sendrecv", "a=recvonly"), "\nm=")
+	for i, section := range sections {
+		if strings.HasPrefix(section, "audio") {
+			sections[i] = strings.ReplaceAll(section, "a=recvonly", "a=inactive")
+		}
+	}
+	return strings.Join(sections, "")
 }
 
 func (s *session) prepare(port *port) (err error) {
@@ -179,9 +192,10 @@ func (s *session) send(p *picture) {
 // readFeedback also lets pion see which packets to send again.
 func (s *session) readFeedback() {
 	defer s.stop()
-	for {
+	for s.ctx.Err() == nil {
+		// Any other error is one report that pion cannot read.
 		reports, _, err := s.sender.ReadRTCP()
-		if err != nil {
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe) {
 			return
 		}
 		for _, report := range reports {

@@ -23,7 +23,7 @@ import (
 const redSource = "gst:videotestsrc is-live=true pattern=red ! video/x-raw,width=320,height=240"
 
 func (r *rig) open(route string) io.Reader {
-	response, err := http.Get(r.url + door + route) //nolint:bodyclose // the cleanup does
+	response, err := http.Get(r.url + door + route)
 	require.NoError(r.tb, err)
 	r.tb.Cleanup(func() { _ = response.Body.Close() })
 	require.Equal(r.tb, http.StatusOK, response.StatusCode)
@@ -133,7 +133,9 @@ func TestAViewerGetsOnlyWhatItCanDecode(t *testing.T) {
 					last = *p
 				}
 			},
-			"": func(t *rapid.T) { require.True(t, v.source != 0 || v.needsKey, "a viewer with no video must ask for some") },
+			"": func(t *rapid.T) {
+				require.True(t, v.source != 0 || v.needsKey, "a viewer with no video must ask for some")
+			},
 		})
 	})
 }

@@ -122,6 +122,13 @@ func TestViewersShareOneEncodingOverUDPAndTCP(t *testing.T) {
 	require.Equal(t, key, same)
 }
 
+func TestLostPacketsAreSentAgain(t *testing.T) {
+	viewer := join(t, startLive(t, smallTestSource, Options{}).url)
+	viewer.next()
+	viewer.socket.lose.Store(3)
+	eventually(t, func() bool { return viewer.resent.Load() >= 3 })
+}
+
 func TestViewerOutlastsARestartOfTheCamera(t *testing.T) {
 	camera := rtspcam.New(t, rtspcam.Options{Encoding: highProfile})
 	r := startLive(t, camera.URL(), Options{})
@@ -223,9 +230,7 @@ func TestWHEPAnswers(t *testing.T) {
 	answer := ask(t, http.MethodPost, endpoint, offer, "Content-Type", sdpType)
 	require.Equal(t, http.StatusCreated, answer.status)
 	require.Contains(t, answer.body, "a=sendonly")
-	for _, candidate := range candidateLine.FindAllString(answer.body, -1) {
-		require.Contains(t, candidate, fmt.Sprintf(" 127.0.0.1 %d ", r.port.address.Port))
-	}
+	require.Equal(t, strings.Count(answer.body, "a=candidate:"), strings.Count(answer.body, fmt.Sprintf(" 127.0.0.1 %d typ host", r.port.address.Port)))
 	session, tag := r.url+answer.header.Get("Location"), answer.header.Get("ETag")
 	patch := func(user, tag string) int {
 		fragment := "a=ice-ufrag:" + user + "\r\na=candidate:1 1 udp 1 viewer.local 9 typ host\r\n"
@@ -243,7 +248,7 @@ func TestWHEPAnswers(t *testing.T) {
 }
 
 func TestTheBrowsersAddressIsOfferedFirst(t *testing.T) {
-	const gathered = "a=mid:0\r\na=candidate:1 1 udp 1 127.0.0.1 8189 typ host\r\na=candidate:2 1 udp 1 192.0.2.9 8189 typ host\r\na=end-of-candidates\r\n"
+	const gathered = "a=ice-pwd:x\r\na=candidate:1 1 udp 1 127.0.0.1 8189 typ host\r\na=candidate:2 1 udp 1 192.0.2.9 8189 typ host\r\na=end-of-candidates\r\n"
 	for host, want := range map[string]string{
 		"198.51.100.7:8443":  "198.51.100.7 203.0.113.2 192.0.2.9",
 		"[2001:db8::7]:8443": "2001:db8::7 203.0.113.2 192.0.2.9",

@@ -99,5 +99,5 @@ func TestDecoderThatFallsBehindIsAFault(t *testing.T) {
 	session, err := DialRTSP(wire.Job{Target: rtspcam.New(t, rtspcam.Options{}).URL(), Logins: []wire.Login{{}}})
 	require.NoError(t, err)
 	defer session.Close()
-	require.ErrorIs(t, session.Relay(slowWriter{}), errBacklog)
+	require.ErrorIs(t, session.Relay(slowWriter{}, new(watcher)), errBacklog)
 }
