@@ -30,10 +30,13 @@ func TestDuplicatesChain(t *testing.T) {
 func TestReadMasks(t *testing.T) {
 	dir := t.TempDir()
 	a1, a2 := put(t, dir, "a/a_0001.jpg", ""), put(t, dir, "a/a_0002.jpg", "")
-	put(t, dir, "our_labels.txt", "a, 1, No-Mask\na,2,N95\n")
+	put(t, dir, "our_labels.txt", "a, 1, No-Mask\n,,\na,2,N95\n")
 	masks, err := readMasks(dir)
 	require.NoError(t, err)
 	require.Equal(t, map[string]bool{a1: false, a2: true}, masks)
+	put(t, dir, "our_labels.txt", "")
+	_, err = readMasks(dir)
+	require.ErrorContains(t, err, "holds no labels")
 }
 
 func TestReadScenes(t *testing.T) {

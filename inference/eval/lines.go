@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// line is one line of a protocol file that is neither blank nor a comment.
+// line is one line of a protocol file that is neither blank, nor an empty row, nor a comment.
 type line struct {
 	file   string
 	number int
@@ -35,7 +35,7 @@ func readLines(file string) ([]line, error) {
 	var lines []line
 	scanner := bufio.NewScanner(transform.NewReader(f, unicode.BOMOverride(transform.Nop)))
 	for number := 1; scanner.Scan(); number++ {
-		if text := strings.TrimSpace(scanner.Text()); text != "" && text[0] != '#' {
+		if text := strings.TrimSpace(scanner.Text()); strings.Trim(text, ", ") != "" && text[0] != '#' {
 			lines = append(lines, line{file, number, text})
 		}
 	}

@@ -81,6 +81,9 @@ func readMasks(dir string) (map[string]bool, error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(lines) == 0 {
+			return nil, fmt.Errorf("%s holds no labels; fill it or remove it", file)
+		}
 		for _, l := range lines {
 			cells, err := l.cells()
 			if err != nil || len(cells) != 3 {
