@@ -64,6 +64,7 @@ func TestBrowserGoesFromTheLinkToARecognisedFaceOnAPhone(t *testing.T) {
 	u.press("Watch live")
 	u.seesMatch(markupName)
 	u.watchesWebRTC()
+	u.Until(fmt.Sprintf(`document.querySelector('lintel-player').shadowRoot.querySelector('.face')?.textContent === %q`, markupName))
 	u.look("live")
 
 	u.press("Events")
@@ -112,6 +113,18 @@ func TestBrowserGoesFromTheLinkToARecognisedFaceOnAPhone(t *testing.T) {
 	u.sees("A removed person")
 	require.NotContains(t, strings.Join(u.listed("main"), ""), markupName)
 	u.look("events")
+
+	u.press("Cameras")
+	u.press("Settings and zone")
+	u.Until(`document.querySelector('.zone-editor img')?.naturalWidth`)
+	u.excused = []string{"/cameras/front/snapshot"} // while the camera restarts
+	u.enter("Narrowest face, in pixels", "90")
+	u.press("Save")
+	u.Until(control("Narrowest face, in pixels") + `?.defaultValue === '90'`)
+	u.Until(`document.querySelector('.zone-editor img')?.naturalWidth`) // so it has kept its password
+	u.press("Remove")
+	u.press("Remove the camera")
+	u.sees("No camera yet")
 }
 
 func TestBrowserPlaysAnMJPEGCameraAndRecognisesAnUpload(t *testing.T) {
@@ -272,6 +285,22 @@ func TestBrowserPagesThroughPeople(t *testing.T) {
 	u.sees("49–")
 }
 
+func TestBrowserPlaysFourCamerasAndAnyOtherOnRequest(t *testing.T) {
+	var args []string
+	for range 5 {
+		args = append(args, "--camera", rtspcam.New(t, rtspcam.Options{}).URL())
+	}
+	u := newUser(t, newSite(t), desktop, args...)
+	playing := func(want string) {
+		t.Helper()
+		u.Until(fmt.Sprintf(`[...document.querySelectorAll('.camera')].map((e) => e.querySelector('[mode=webrtc]') ? 1 : 0).join('') === %q`, want))
+	}
+	playing("11110")
+	u.look("live-five")
+	u.press("Watch")
+	playing("11101")
+}
+
 func TestBrowserOffersEachRoleOnlyWhatItMayDo(t *testing.T) {
 	s := newSite(t)
 	s.enrolClipPeople("B")
@@ -286,7 +315,7 @@ func TestBrowserOffersEachRoleOnlyWhatItMayDo(t *testing.T) {
 		u.choose("Role", role)
 		u.enter("Password", adminPassword)
 		u.press("Add the account")
-		u.sees(strings.ToLower(role) + " · added")
+		u.sees(strings.ToLower(role) + " · ")
 	}
 	u.press("Make a token")
 	u.enter("Name", markupName)
@@ -333,6 +362,13 @@ func TestBrowserOffersEachRoleOnlyWhatItMayDo(t *testing.T) {
 			require.Equal(t, role == "operator", u.offered(label), label)
 		}
 	}
+
+	u.press("viewer")
+	u.press("Change password")
+	u.enter("Current password", adminPassword)
+	u.enter("New password", "battery staple")
+	u.press("Save")
+	u.sees("Your password is changed")
 
 	browser.Eval[int](u.Page, `fetch('api/v1/session', {method: 'DELETE'}).then((r) => r.status)`)
 	u.sees("forgotten your password")

@@ -5,7 +5,7 @@ import { h } from '../public/dom.js';
 import { explain, form } from '../public/form.js';
 import { ask } from '../ui/dialog.js';
 import { back, button, card, heading, lockNote } from '../ui/parts.js';
-import { screen } from '../ui/screen.js';
+import { poll, redraw } from '../ui/refresh.js';
 import { toast } from '../ui/toast.js';
 import { connectionTest } from './connection-test.js';
 import { cameraFields } from './fields.js';
@@ -35,8 +35,15 @@ export async function addCameraPage({ signal }) {
 
 /** @type {import('../shell.js').Page} */
 export async function cameraPage({ id, signal, reload }) {
-  const camera = (await api('get', 'cameras', { signal })).cameras.find(({ name }) => name === id);
-  if (!camera) throw new Error('There is no camera of that name.');
+  const camera = await find(id, signal);
+  const fault = h('p', { class: 'notice bad' });
+  const picture = h('div');
+  // A change restarts the camera, so its picture may come only after the page.
+  const unreachable = await poll(signal, async () => {
+    const now = await find(id, signal);
+    redraw(fault, now.fault && explain(now.fault));
+    if (now.state !== 'live' || !picture.querySelector('img')) redraw(picture, still(now));
+  });
   const params = { camera: id };
   const { elements, changes } = cameraFields(camera);
   const test = connectionTest(() => ({ ...changes(), name: id }), signal);
@@ -59,15 +66,27 @@ export async function cameraPage({ id, signal, reload }) {
   return [
     back('Cameras', '#/cameras'),
     heading(id, !camera.locked.includes('url') && button('Remove', remove, { class: 'danger' })),
-    camera.fault && h('p', { class: 'notice bad' }, explain(camera.fault)),
-    h('div', { class: 'split even' }, zoneCard(camera), h('div', { class: 'stack' }, card('Settings', null, form(elements, buttons, save)), test.result)),
+    unreachable,
+    fault,
+    h('div', { class: 'split even' }, zoneCard(camera, picture), h('div', { class: 'stack' }, card('Settings', null, form(elements, buttons, save)), test.result)),
   ];
 }
 
-/** @param {Camera} camera */
-function zoneCard(camera) {
-  // A camera that has just been restarted by a change has no snapshot for a moment.
-  const picture = camera.state === 'live' ? still(camera) : screen(camera, h('p', {}, 'No picture just now.'));
+/**
+ * @param {string} name
+ * @param {AbortSignal} signal
+ */
+async function find(name, signal) {
+  const camera = (await api('get', 'cameras', { signal })).cameras.find((each) => each.name === name);
+  if (!camera) throw new Error('There is no camera of that name.');
+  return camera;
+}
+
+/**
+ * @param {Camera} camera
+ * @param {HTMLElement} picture
+ */
+function zoneCard(camera, picture) {
   const editor = zoneEditor(picture, camera.zone.right ? camera.zone : wholePicture);
   if (camera.locked.includes('zone')) {
     editor.element.inert = true;

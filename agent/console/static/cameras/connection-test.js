@@ -27,13 +27,13 @@ export function connectionTest(settings, signal) {
   async function test() {
     show(h('p', { class: 'quiet' }, 'Stand where visitors will, so that your face can be measured. This takes up to 20 seconds.'), h('progress', { ariaLabel: 'Testing' }));
     try {
-      const { ok, step, message, width = 0, height = 0, codec, faces, face_width, min_face, picture } = await api('post', 'camera-test', { body: settings(), signal });
+      const { ok, step, message, width = 0, height = 0, faces, face_width, min_face, picture } = await api('post', 'camera-test', { body: settings(), signal });
       show(
         h('p', { class: `notice ${!ok ? 'bad' : faces === 'large_enough' ? 'good' : 'warn'}` }, explain(message)),
         picture && screen({ width, height }, h('img', { src: jpeg(picture), alt: 'What the camera sees' })),
         facts([
           ['Failed at', step],
-          ['Stream', width > 0 && `${width} × ${height} ${codec ?? ''}`],
+          ['Stream', width > 0 && `${width} × ${height}`],
           ['Faces', faces && verdicts[faces] + (face_width ? `: ${face_width} px, ${min_face} needed` : '')],
         ]));
     } catch (error) {

@@ -35,7 +35,7 @@ export function fromCamera(name, cameras, signal) {
   /** @param {boolean} running */
   function setRunning(running) {
     guide.hidden = stop.hidden = !running;
-    start.hidden = camera.disabled = running;
+    start.hidden = start.disabled = camera.disabled = running;
     (running ? stop : start).focus({ preventScroll: true });
   }
 
@@ -62,16 +62,24 @@ export function fromCamera(name, cameras, signal) {
       if (!attempt.signal.aborted) throw error;
     } finally {
       setRunning(false);
+      /** @type {HTMLElement | null} */ (outcome.querySelector('.primary'))?.focus();
     }
+  }
+
+  function again() {
+    fill(outcome);
+    details.hidden = false;
+    name.focus();
   }
 
   /** @param {Schemas['Enrolled']} result */
   function report({ outcome: kind, person, added = [], warning, message }) {
     if (person && (kind === 'enrolled' || kind === 'already')) {
       fill(outcome,
-        h('p', { class: 'notice good' }, h('strong', {}, person.name), added.length ? ` is enrolled, with ${count(added.length, 'new photo')}.` : ' was enrolled already.'),
+        h('p', { class: 'notice good' }, h('a', { href: `#/people/${person.id}` }, h('strong', {}, person.name)), added.length ? ` is enrolled, with ${count(added.length, 'new photo')}.` : ' was enrolled already.'),
         warning && h('p', { class: 'notice warn' }, explain(warning)),
-        h('div', { class: 'actions' }, link('Watch live', '#/', { class: 'primary' }), link('See their photos', `#/people/${person.id}`)));
+        h('div', { class: 'actions' }, link('Watch live', '#/', { class: 'primary' }), button('Add more', again)));
+      details.hidden = true;
       if (!name.readOnly) name.value = '';
     } else {
       fill(outcome,
@@ -86,7 +94,8 @@ export function fromCamera(name, cameras, signal) {
     cameras.length > 1 && field('Camera', camera),
     h('small', {}, 'Stand alone where visitors will, and face the camera. It takes a few seconds. Enrol only people who have agreed to it.'),
   ];
-  return [h('div', { class: 'split' }, stage, h('div', { class: 'card stack' }, outcome, form(fields, [start, stop], () => enrol(false))))];
+  const details = form(fields, [start, stop], () => enrol(false));
+  return [h('div', { class: 'split' }, stage, h('div', { class: 'card stack' }, outcome, details))];
 }
 
 /**

@@ -26,15 +26,15 @@ export function nameFiles(files, typed, proceed) {
 
   const name = h('input', { name: 'name', value: typed, autocomplete: 'off', autocapitalize: 'words' });
   /** @type {[label: string, nameOf: (picked: Picked) => string][]} */
-  const rules = [['One person', () => name.value], ['Each file is named after its person', byFile]];
-  if (files.some(({ path }) => path.includes('/'))) rules.unshift(['Each folder is named after its person', byFolder]);
+  const rules = [['Just one person', () => name.value], ['One person for each file', byFile]];
+  if (files.some(({ path }) => path.includes('/'))) rules.unshift(['One person for each folder', byFolder]);
   const rule = select('rule', rules.map(([label]) => [label, label]));
   const nameField = field('Name', name);
   const preview = h('p', { class: 'notice neutral', role: 'status' });
   const named = () => files.map((picked) => ({ ...picked, name: rules[rule.selectedIndex][1](picked) }));
 
   function explainRule() {
-    name.required = rule.value === 'One person';
+    name.required = rule.value === 'Just one person';
     nameField.hidden = !name.required;
     const names = [...new Set(named().map((each) => each.name))];
     preview.textContent = name.required ? '' : `${count(names.length, 'person', 'people')}: ${names.slice(0, 6).join(', ')}${names.length > 6 ? ' …' : ''}`;

@@ -6,7 +6,7 @@ import { explain } from '../public/form.js';
 import { count, jpeg, line } from '../ui/format.js';
 import { badge, button, portrait, row } from '../ui/parts.js';
 
-/** @typedef {import('./naming.js').Named & {face?: number, force?: boolean}} Upload */
+/** @typedef {import('./naming.js').Named & {face?: number, force?: boolean, faces?: Result['faces']}} Upload */
 /** @typedef {Omit<import('../public/api.js').Schemas['Enrolled'], 'outcome'> & {outcome: keyof typeof outcomes}} Result */
 
 const largest = 25 * 1024 * 1024;
@@ -20,6 +20,8 @@ const outcomes = {
   refused: ['Refused', 'bad'],
   unsent: ['Not sent', 'bad'],
 };
+
+const settled = (/** @type {Result['outcome']} */ outcome) => outcome === 'enrolled' || outcome === 'already';
 
 /**
  * @param {AbortSignal} signal Stops the sending.
@@ -52,9 +54,8 @@ export function uploads(signal) {
     const result = await enrol(upload, signal);
     if (signal.aborted) return;
     const item = resultRow(upload, result, (change) => attempt({ ...upload, ...change }, item), signal);
-    const settled = result.outcome === 'enrolled' || result.outcome === 'already';
-    if (earlier && !settled) earlier.replaceWith(item);
-    else (settled ? done : open).append(item);
+    if (earlier && !settled(result.outcome)) earlier.replaceWith(item);
+    else (settled(result.outcome) ? done : open).append(item);
     earlier?.remove();
     if (earlier) (item.querySelector('button') ?? open.querySelector('button') ?? summary).focus({ preventScroll: true });
     tally();
@@ -95,18 +96,20 @@ async function enrol({ name, file, face, force }, signal) {
  * @param {AbortSignal} signal
  * @returns {HTMLElement}
  */
-function resultRow({ name, file, path }, { outcome, person, added, warning, message, faces = [] }, again, signal) {
+function resultRow({ name, file, path, face, faces: offered = [] }, { outcome, person, added, warning, message, faces = offered }, again, signal) {
   let picture = person && added?.length ? url('people/{person}/templates/{template}/crop', { person: person.id, template: added[0] }) : '';
   if (!picture && file.type.startsWith('image/')) {
     picture = URL.createObjectURL(file);
     signal.addEventListener('abort', () => URL.revokeObjectURL(picture));
   }
-  const choices = outcome !== 'several' ? [] : faces.map(({ crop }, i) => {
-    const choice = button('', () => again({ face: i + 1 }), { class: 'face', ariaLabel: `Face ${i + 1} from the left` });
+  // The faces stay on offer after a doubt, as it may mean that the wrong one was chosen.
+  const choices = settled(outcome) ? [] : faces.map(({ crop }, i) => {
+    const choice = button('', () => again({ face: i + 1, force: false, faces }), { class: 'face', ariaLabel: `Face ${i + 1} from the left` });
+    choice.setAttribute('aria-pressed', String(face === i + 1));
     choice.append(portrait(jpeg(crop)));
     return choice;
   });
-  const note = choices.length ? `There are ${choices.length} faces. Which one is ${name}?` : warning ?? message;
+  const note = outcome === 'several' ? `There are ${choices.length} faces. Which one is ${name}?` : warning ?? message;
   const [label, tone] = outcomes[outcome];
   const item = row(portrait(picture), person ? h('a', { href: `#/people/${person.id}` }, person.name) : name, path, badge(label, tone));
   if (note) {

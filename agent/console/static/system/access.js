@@ -14,7 +14,7 @@ import { toast } from '../ui/toast.js';
 /** @type {import('../shell.js').Page} */
 export async function accessTab({ me, signal, reload }) {
   const [{ accounts }, { tokens }] = await Promise.all([api('get', 'accounts', { signal }), api('get', 'tokens', { signal })]);
-  const about = (/** @type {Holder} */ { id, role, created }) => line(role, `added ${day(created)}`, id === me.id && 'you');
+  const about = (/** @type {Holder} */ { id, role, created }) => line(role, id === me.id ? 'you' : day(created));
 
   function addAccount() {
     const { fields, values } = holderFields();

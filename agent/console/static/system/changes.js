@@ -6,8 +6,11 @@ import { line, moment } from '../ui/format.js';
 import { button, empty, row } from '../ui/parts.js';
 
 /** @type {Record<string, string | undefined>} */
-const done = { enrol: 'enrolled', rename: 'renamed', remove: 'removed', add: 'added', change: 'changed', revoke: 'revoked' };
-const means = { account: '', token: 'the token ', command: 'a command of ' };
+const words = {
+  template: 'photo', link: 'sign-in link',
+  add: 'added', change: 'changed', enrol: 'enrolled', enrol_forced: 'enrolled in spite of a doubt', make: 'made', remove: 'removed', rename: 'renamed', revoke: 'revoked', use: 'used',
+};
+const means = { account: '', token: ' (a token)', command: ' (on the command line)' };
 
 /** @type {import('../shell.js').Page} */
 export async function changesTab({ signal }) {
@@ -28,8 +31,7 @@ export async function changesTab({ signal }) {
 
 /** @param {import('../public/api.js').Schemas['Change']} change */
 function changeRow({ time, by, action, person, detail }) {
-  const [thing, verb = ''] = action.replace('template', 'photo').split('.');
-  const what = `${thing.charAt(0).toUpperCase()}${thing.slice(1)} ${done[verb] ?? verb}`;
+  const what = action.split('.').map((word) => words[word] ?? word).join(' ').replace(/./, (first) => first.toUpperCase());
   const subject = person ? person.name || 'a removed person' : detail;
-  return row(null, subject ? `${what}: ${subject}` : what, line(`By ${means[by.kind]}${by.name}`, moment(time)));
+  return row(null, subject ? `${what}: ${subject}` : what, line(`By ${by.name}${means[by.kind]}`, moment(time)));
 }

@@ -12,21 +12,24 @@ import { health } from './health.js';
 
 /** @typedef {import('../public/api.js').Schemas['System']} System */
 
-const stageNames = { detect: 'Finding faces', landmarks: 'Placing features', embed: 'Describing a face', liveness: 'Checking liveness' };
+const stageNames = { detect: 'Finding faces', landmarks: 'Placing features', mask: 'Looking for a mask', embed: 'Describing a face', liveness: 'Checking liveness' };
 
 /** @type {import('../shell.js').Page} */
 export async function overviewTab({ me, signal }) {
   const notices = h('div', { class: 'stack notices' });
-  const cards = [deviceCard, speedCard, brokerCard, versionsCard].map((draw) => ({ draw, element: h('div') }));
+  const [device, broker, speed, versions] = [h('div'), h('div'), h('div'), h('div')];
   const [unreachable, settings] = await Promise.all([
     poll(signal, async () => {
       const system = await api('get', 'system', { signal });
       redraw(notices, ...health(system).faults);
-      for (const { draw, element } of cards) redraw(element, draw(system));
+      redraw(device, deviceCard(system));
+      redraw(broker, brokerCard(system));
+      redraw(speed, speedCard(system));
+      redraw(versions, versionsCard(system));
     }),
     settingsCard(may(me, 'admin'), signal),
   ]);
-  return [unreachable, notices, h('div', { class: 'panels' }, ...cards.map(({ element }) => element)), settings];
+  return [unreachable, notices, h('div', { class: 'split even' }, h('div', { class: 'stack' }, device, broker, settings), h('div', { class: 'stack' }, speed, versions))];
 }
 
 /** @param {System} system */

@@ -144,5 +144,5 @@ export function facts(pairs) {
 
 /** @returns {HTMLElement} Marks a setting that cannot be changed in the console. */
 export function lockNote() {
-  return h('small', { class: 'locked' }, icon('lock'), 'Set on the device, by its file or a flag.');
+  return h('small', { class: 'locked', title: 'Change it in the configuration file, or in the flags of lintel serve.' }, icon('lock'), 'Set on the device');
 }
