@@ -3,10 +3,13 @@
 Usage: compreface_client.py DOMAIN PORT PHOTO SAME_PERSON STRANGER, with an operator's token in LINTEL_TOKEN.
 """
 
+import base64
 import os
 import sys
 import uuid
+from pathlib import Path
 
+import requests
 from compreface import CompreFace
 
 THRESHOLD = 0.5  # CompreFace's advice
@@ -41,6 +44,13 @@ def main(domain: str, port: str, photo: str, same_person: str, stranger: str) ->
         expect(faces.verify(picture, example["image_id"])["result"][0]["similarity"] >= THRESHOLD, same)
         verdict = client.init_face_verification(token).verify(photo, picture)["result"][0]
         expect(verdict["face_matches"][0]["similarity"] >= THRESHOLD, same)
+
+    # The client has no way to make these calls.
+    root, key = f"{domain}:{port}/api/v1/recognition", {"x-api-key": token}
+    encoded = {"file": base64.b64encode(Path(same_person).read_bytes()).decode()}
+    expect(requests.post(f"{root}/recognize", json=encoded, headers=key).json(), recognition.recognize(same_person))
+    expect(requests.get(f"{root}/faces/{example['image_id']}/img", headers=key).content[:2], b"\xff\xd8")
+    expect(requests.get(f"{root}/subjects/", headers=key).json(), {"subjects": ["Ada"]})
 
     expect(faces.delete(example["image_id"]), example)
     expect(faces.delete(example["image_id"])["code"], 44)

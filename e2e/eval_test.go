@@ -20,7 +20,7 @@ func (s *site) lay(name, content string) string {
 	return s.path(name)
 }
 
-func (s *site) layCopy(name, source string) string { return s.lay(name, s.textOf(source)) }
+func (s *site) layCopy(name, source string) { s.lay(name, s.textOf(source)) }
 
 func (s *site) textOf(file string) string {
 	content, err := os.ReadFile(file)
