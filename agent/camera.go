@@ -41,18 +41,6 @@ func (d *Daemon) newCamera(settings cameras.Camera) *camera {
 	c.frames = capture.NewCamera(settings.Source(), capture.Options{Log: d.Log.With("camera", c.Name), OnHealth: d.health.Reporter(c.part())})
 	c.feed = d.preview.Attach(c.Name, c.frames)
 	c.want(settings)
-	c.watchAfresh()
-	return c
-}
-
-func (c *camera) part() health.Part { return health.Part{Name: "camera", Camera: c.Name} }
-
-func (c *camera) want(settings cameras.Camera) {
-	c.wanted.Store(new(c.daemon.Config.Watching(settings.Camera)))
-}
-
-func (c *camera) watchAfresh() {
-	d := c.daemon
 	c.watcher = watch.New(watch.Options{
 		Settings: *c.wanted.Load(), Tracks: &d.tracks,
 		Search: func(probe face.Sample) (gallery.Result, error) { return d.Service.Gallery.Search(probe), nil },
@@ -61,6 +49,13 @@ func (c *camera) watchAfresh() {
 			c.feed.Show(scene)
 		},
 	})
+	return c
+}
+
+func (c *camera) part() health.Part { return health.Part{Name: "camera", Camera: c.Name} }
+
+func (c *camera) want(settings cameras.Camera) {
+	c.wanted.Store(new(c.daemon.Config.Watching(settings.Camera)))
 }
 
 func (c *camera) Run(ctx context.Context) error {
@@ -86,23 +81,17 @@ func (c *camera) step(ctx context.Context) error {
 	frame, err := c.frames.Next(waiting)
 	switch {
 	case err != nil && (waiting.Err() != nil || errors.Is(err, capture.ErrStopped)):
-		c.flush()
+		for _, e := range c.watcher.Flush(time.Now()) {
+			c.publish(e)
+		}
 		return nil
 	case err != nil:
 		return err
-	case c.watcher.Settings != *c.wanted.Load():
-		c.flush()
-		c.watchAfresh()
 	}
+	c.watcher.Settings = *c.wanted.Load()
 	events, err := c.watcher.Step(c.daemon.Engines, frame)
 	c.daemon.Service.Crops.Publish(events, frame, c.publish)
 	return err
-}
-
-func (c *camera) flush() {
-	for _, e := range c.watcher.Flush(time.Now()) {
-		c.publish(e)
-	}
 }
 
 func (c *camera) publish(e event.Event) {
@@ -112,10 +101,9 @@ func (c *camera) publish(e event.Event) {
 
 func (c *camera) status(faults []health.Fault) api.CameraStatus {
 	s := c.frames.Stats()
-	status := api.CameraStatus{
-		Name: c.Name, Source: c.Source().String(), State: api.Starting, Width: s.Width, Height: s.Height,
-		Frames: s.Frames, Dropped: s.Dropped, Restarts: s.Restarts,
-	}
+	status := api.CameraStatus{Name: c.Name, Source: c.Source().String(), Flow: api.Flow{
+		State: api.Starting, Width: s.Width, Height: s.Height, Frames: s.Frames, Dropped: s.Dropped, Restarts: s.Restarts,
+	}}
 	if s.Frames > 0 {
 		status.State = api.Live
 	}

@@ -12,6 +12,7 @@ import (
 
 	"lintel/agent/api"
 	"lintel/agent/auth"
+	"lintel/agent/compreface"
 	"lintel/agent/config"
 	"lintel/agent/preview"
 	"lintel/agent/web"
@@ -36,7 +37,7 @@ func (d *Daemon) startConsole(running *stack) (err error) {
 		return err
 	}
 	server := web.Server{Service: d.Service, Site: d.site, Preview: d.preview, Health: d.health, Metrics: d.metrics}
-	handler := server.Handler()
+	handler := server.Handler(compreface.Routes(d.Service)...)
 	running.start(d.Service.Photos.Run)
 	running.start(func(ctx context.Context) error { return api.Serve(ctx, d.site, handler, d.Log) })
 	return nil

@@ -58,7 +58,7 @@ func (r *rig) agree(ctx context.Context, fail func(error)) {
 			kept[c.Name] = c
 		} else {
 			c.stop()
-			r.daemon.health.Forget(c.part())
+			r.daemon.health.Reporter(c.part())(nil) // its fault ends with it
 		}
 	}
 	running := make([]rigged, len(listed))

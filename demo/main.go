@@ -1,5 +1,5 @@
 // The demo enrols three people, plays other clips of them and of a stranger as
-// the camera, and prints what an MQTT subscriber receives.
+// the camera, prints what an MQTT subscriber receives, and opens the console.
 //
 //	go run ./demo bin/lintel
 package main
@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"golang.org/x/term"
 
 	"lintel/agent/config"
 	"lintel/download"
@@ -115,11 +117,38 @@ func (d demo) serve(ctx context.Context) error {
 		stop()
 	}()
 	err := listen(ctx, d)
+	if err == nil {
+		err = d.showConsole(ctx)
+	}
 	stop()
 	if failure := <-ended; !errors.Is(failure, context.Canceled) {
 		return errors.Join(failure, err)
 	}
 	return err
+}
+
+// showConsole prints the way in, and in a terminal waits for the user to look round.
+func (d demo) showConsole(ctx context.Context) error {
+	fmt.Print("\n4. The console shows the same, live\n\n")
+	if err := d.lintel(ctx, "sign-in").Run(); err != nil {
+		return err
+	}
+	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
+		fmt.Println("This is no terminal, so the demo ends here. In one, it stays up.")
+		return nil
+	}
+	fmt.Println("The demo stays up until you press Enter or Ctrl-C.")
+	entered := make(chan struct{})
+	// A read cannot be cancelled, and ends with the process.
+	go func() {
+		_, _ = fmt.Scanln()
+		close(entered)
+	}()
+	select {
+	case <-entered:
+	case <-ctx.Done():
+	}
+	return nil
 }
 
 func (d demo) lintel(ctx context.Context, args ...string) *exec.Cmd {

@@ -184,7 +184,7 @@ func TestTheDemo(t *testing.T) {
 	demo.Env = newSite(t).env
 	output, err := demo.CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	for _, text := range []string{`"name":"Person A"`, `"name":"Person B"`, `"name":"Person C"`, "lintel/demo/unknown", "your own camera"} {
+	for _, text := range []string{`"name":"Person A"`, `"name":"Person B"`, `"name":"Person C"`, "lintel/demo/unknown", "/#/welcome/", "your own camera"} {
 		require.Contains(t, string(output), text)
 	}
 }

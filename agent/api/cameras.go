@@ -32,7 +32,7 @@ type Cameras struct {
 
 // Camera is a camera's state and settings, less its secrets.
 type Camera struct {
-	CameraStatus
+	Name        string    `json:"name"`
 	URL         string    `json:"url"`
 	User        string    `json:"user,omitempty"`
 	HasPassword bool      `json:"has_password"`
@@ -41,6 +41,7 @@ type Camera struct {
 	Zone        face.Zone `json:"zone"`
 	NightMatch  bool      `json:"night_match"`
 	Locked      []string  `json:"locked"`
+	Flow
 }
 
 // CameraTest is what a connection test found.
@@ -59,11 +60,14 @@ type CameraTest struct {
 }
 
 func (s *Service) describe(c cameras.Camera) Camera {
-	login, url := c.Login(), c.Source().String()
-	described := Camera{CameraStatus{Name: c.Name, Source: url, State: Starting}, url, login.User, !login.Password.IsZero(), c.Fingerprint, c.MinFace, c.Zone, c.NightMatch, c.Locked}
+	login := c.Login()
+	described := Camera{
+		Name: c.Name, URL: c.Source().String(), User: login.User, HasPassword: !login.Password.IsZero(), Fingerprint: c.Fingerprint,
+		MinFace: c.MinFace, Zone: c.Zone, NightMatch: c.NightMatch, Locked: c.Locked, Flow: Flow{State: Starting},
+	}
 	running := s.Daemon.Status().Cameras
 	if i := slices.IndexFunc(running, func(r CameraStatus) bool { return r.Name == c.Name }); i >= 0 {
-		described.CameraStatus = running[i]
+		described.Flow = running[i].Flow
 	}
 	return described
 }

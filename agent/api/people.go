@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -140,15 +141,17 @@ func (s *Service) removePerson(ctx context.Context, id string) (gallery.Person, 
 	return p, s.recordFor(ctx, err, "person.remove", p.ID)
 }
 
-func (s *Service) removeEveryone(ctx context.Context, _ None) (removed []gallery.Person, _ error) {
+// removeEveryone journals one change, so that it cannot push the others out.
+func (s *Service) removeEveryone(ctx context.Context, _ None) (removed []gallery.Person, failure error) {
 	for _, p := range s.Gallery.People() {
-		if _, err := s.removePerson(ctx, p.ID); err == nil {
+		if _, err := s.Gallery.Remove(p.ID); err == nil {
 			removed = append(removed, p)
 		} else if !errors.Is(err, gallery.ErrNobody) {
-			return removed, err
+			failure = err
+			break
 		}
 	}
-	return removed, nil
+	return removed, errors.Join(failure, s.record(ctx, nil, "everyone.remove", fmt.Sprint(len(removed), " removed")))
 }
 
 var errNoTemplate = refusal.NotFound.Errorf("there is no such template; it may have been removed")

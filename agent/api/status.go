@@ -21,7 +21,9 @@ var (
 type Status struct {
 	People   int         `json:"people"`
 	Security match.Level `json:"security"`
-	Board    board.Info  `json:"board"`
+	// Odds is, for each level, how many strangers it takes for one to be accepted.
+	Odds  map[match.Level]int `json:"one_false_accept_in"`
+	Board board.Info          `json:"board"`
 	// Daemon is nil when none runs.
 	Daemon *DaemonStatus `json:"daemon"`
 }
@@ -47,10 +49,15 @@ const (
 	Faulty   = "fault"
 )
 
-// CameraStatus counts a camera's frames since it started.
+// CameraStatus is a running camera.
 type CameraStatus struct {
-	Name     string `json:"name"`
-	Source   string `json:"source"`
+	Name   string `json:"name"`
+	Source string `json:"source"`
+	Flow
+}
+
+// Flow counts a camera's frames since it started.
+type Flow struct {
 	State    string `json:"state"`
 	Fault    string `json:"fault,omitempty"`
 	Width    int    `json:"width"`
@@ -101,7 +108,7 @@ type Stage struct {
 }
 
 func (s *Service) getStatus(context.Context, None) (Status, error) {
-	status := Status{People: s.Gallery.Count(), Security: s.Gallery.Level, Board: board.Read(os.DirFS("/sys"))}
+	status := Status{People: s.Gallery.Count(), Security: s.Gallery.Level, Odds: s.Gallery.Odds(), Board: board.Read(os.DirFS("/sys"))}
 	if s.Daemon != nil {
 		status.Daemon = new(s.Daemon.Status())
 	}

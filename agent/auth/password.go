@@ -3,6 +3,7 @@ package auth
 import (
 	"crypto/rand"
 	"crypto/subtle"
+	"runtime/debug"
 	"unicode/utf8"
 
 	"golang.org/x/crypto/argon2"
@@ -38,6 +39,8 @@ func hash(password string) (hashed, error) {
 
 // sum normalises, since keyboards write one letter in several ways.
 func (h hashed) sum(password string) []byte {
+	// Left to the collector, the hash's memory would stay for minutes.
+	defer debug.FreeOSMemory()
 	return argon2.IDKey([]byte(norm.NFKC.String(password)), []byte(h.Salt), h.Passes, h.KiB, 1, 32)
 }
 

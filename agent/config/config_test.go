@@ -97,3 +97,21 @@ func TestTheEnvironmentOverridesTheFile(t *testing.T) {
 	_, err = Load(file)
 	require.ErrorContains(t, err, "1 MiB")
 }
+
+func TestTheFileSaysWhichKeysItSets(t *testing.T) {
+	c, err := parse("cameras: [{url: 'usb:0', night_match: false}]\nconsole: {stranger_crops: false, hosts: [lintel]}")
+	require.NoError(t, err)
+	require.Equal(t, Given{"url", "night_match"}, c.Cameras[0].Given)
+	require.True(t, c.Console.Sets("stranger_crops"))
+	require.Equal(t, []string{"lintel"}, c.Console.Hosts)
+	for text, message := range map[string]string{
+		"console: {url: door.example}":                 "console.url: give a scheme",
+		"console: {url: 'https://door.example/a'}":     "no path",
+		"console: {key: a}":                            "go together",
+		"console: {cert: a, key: a, plain_http: true}": "console.plain_http",
+		"console: {'': a}":                             "unknown key",
+	} {
+		_, err := parse(text)
+		require.ErrorContains(t, err, message)
+	}
+}

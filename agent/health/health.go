@@ -75,9 +75,6 @@ func (b *Board) Reporter(part Part) func(error) {
 	}
 }
 
-// Forget ends the fault of a part that is no more.
-func (b *Board) Forget(part Part) { b.Reporter(part)(nil) }
-
 // Faults lists what is failing now, the oldest first.
 func (b *Board) Faults() []Fault {
 	b.mu.Lock()

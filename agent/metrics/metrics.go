@@ -21,7 +21,7 @@ import (
 // latestRuns is how many runs of a network its median is taken from.
 const latestRuns = 64
 
-var stages = []string{"detect", "landmarks", "embed", "liveness"}
+var stages = []string{"detect", "landmarks", "mask", "embed", "liveness"}
 
 func stageOf(id models.ID) string {
 	switch id {
@@ -29,6 +29,8 @@ func stageOf(id models.ID) string {
 		return "detect"
 	case models.PFLD:
 		return "landmarks"
+	case models.Mask:
+		return "mask"
 	case models.FASNetV2, models.FASNetV1SE:
 		return "liveness"
 	}

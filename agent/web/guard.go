@@ -87,12 +87,12 @@ func (g guard) serve(route Route, w http.ResponseWriter, r *http.Request) error 
 		return tooLarge(limit)
 	}
 	if route.Upload {
+		allowBody(w, r, uploadTime)
 		leave, err := g.enter(ctx, r.ContentLength)
 		if err != nil {
 			return err
 		}
 		defer leave()
-		allowBody(w, r, uploadTime)
 	}
 	r = r.WithContext(ctx)
 	r.Body = http.MaxBytesReader(w, r.Body, limit)

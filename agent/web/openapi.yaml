@@ -8,6 +8,8 @@ info:
 
     A browser holds a cookie from `POST /api/v1/session`; calls that change something are refused if they come from another
     origin. A program sends a token. Every failure is an `Error`, whose message is fit to show. JSON bodies take no unknown keys.
+
+    The calls under /api/v1/recognition, /detection and /verification follow CompreFace's contract, and are not described here.
 security: [{token: []}, {key: []}, {cookie: []}]
 paths:
   /healthz:
@@ -307,6 +309,9 @@ paths:
                         live: {type: number}
                         masked: {type: boolean}
                         reason: {type: string, description: Why there is no person.}
+                        pose: {$ref: "#/components/schemas/Pose"}
+                        attentive: {type: boolean}
+                        infrared: {type: boolean}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/verify:
     post:
@@ -437,7 +442,6 @@ paths:
                   message: {type: string, description: What was found and what to do.}
                   width: {type: integer}
                   height: {type: integer}
-                  codec: {type: string}
                   faces: {type: string, enum: [none, too_small, large_enough], description: "With `none`, somebody should stand where visitors will."}
                   face_width: {type: integer, description: The widest face seen.}
                   min_face: {type: integer, description: The width that is needed.}
@@ -610,6 +614,7 @@ components:
     Next: {type: integer, description: The `before` of the next page. The last page has none.}
     Locked: {type: array, items: {type: string}, description: The keys that the file or a flag sets. They cannot be changed here.}
     Box: {type: array, minItems: 4, maxItems: 4, items: {type: integer}, description: "x, y, width and height."}
+    Pose: {type: object, description: In degrees., properties: {yaw: {type: number}, pitch: {type: number}, roll: {type: number}}}
     Zone:
       type: object
       description: Edges as shares of the picture, from 0 to 1. All zero is the whole picture.
@@ -695,7 +700,7 @@ components:
         live: {type: number}
         masked: {type: boolean}
         template: {type: string, description: The one that a match was made with.}
-        pose: {type: object, additionalProperties: {type: number}}
+        pose: {$ref: "#/components/schemas/Pose"}
         attentive: {type: boolean}
         infrared: {type: boolean}
         fault: {type: string}
@@ -757,7 +762,7 @@ components:
             type: object
             required: [stage, model, runs, milliseconds]
             properties:
-              stage: {type: string, enum: [detect, landmarks, embed, liveness]}
+              stage: {type: string, enum: [detect, landmarks, mask, embed, liveness]}
               model: {type: string}
               runs: {type: integer}
               milliseconds: {type: number, description: The median of the latest runs.}
