@@ -166,7 +166,7 @@ func TestBrowserPlaysAnMJPEGCameraAndRecognisesAnUpload(t *testing.T) {
 		return box.X + x*box.Width, box.Y + y*box.Height
 	}
 	touch := func(kind input.DispatchTouchEventType, points ...*input.TouchPoint) {
-		_, err := chromedp.Call(u.Page.Context(), input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: kind, TouchPoints: append([]*input.TouchPoint{}, points...)})
+		_, err := chromedp.Call(u.Context(), input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: kind, TouchPoints: append([]*input.TouchPoint{}, points...)})
 		require.NoError(t, err)
 	}
 

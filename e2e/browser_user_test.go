@@ -114,7 +114,7 @@ func (u *user) focus(label string) {
 func (u *user) enter(label, text string) {
 	u.Helper()
 	u.focus(label)
-	_, err := chromedp.Call(u.Page.Context(), input.InsertText, input.InsertTextParams{Text: text})
+	_, err := chromedp.Call(u.Context(), input.InsertText, input.InsertTextParams{Text: text})
 	require.NoError(u, err)
 }
 
@@ -133,7 +133,7 @@ func (u *user) upload(files ...string) {
 
 func (u *user) drop(paths ...string) {
 	for _, step := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
-		_, err := chromedp.Call(u.Page.Context(), input.DispatchDragEvent, input.DispatchDragEventParams{
+		_, err := chromedp.Call(u.Context(), input.DispatchDragEvent, input.DispatchDragEventParams{
 			Type: step, X: 300, Y: 300, Data: &input.DragData{Items: []*input.DragDataItem{}, Files: paths, DragOperationsMask: 1},
 		})
 		require.NoError(u, err)
@@ -171,7 +171,7 @@ func (u *user) photograph(stem string, view viewport) {
 	view.height = min(browser.Eval[int64](u.Page, "document.documentElement.scrollHeight"), 2*view.height)
 	u.resize(view)
 	for _, scheme := range []string{"dark", "light"} {
-		_, err := chromedp.Call(u.Page.Context(), emulation.SetEmulatedMedia,
+		_, err := chromedp.Call(u.Context(), emulation.SetEmulatedMedia,
 			emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
 		require.NoError(u, err)
 		time.Sleep(200 * time.Millisecond) // for the colours to finish fading
