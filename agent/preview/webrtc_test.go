@@ -125,8 +125,12 @@ func TestViewersShareOneEncodingOverUDPAndTCP(t *testing.T) {
 func TestLostPacketsAreSentAgain(t *testing.T) {
 	viewer := join(t, startLive(t, smallTestSource, Options{}).url)
 	viewer.next()
-	viewer.socket.lose.Store(3)
-	eventually(t, func() bool { return viewer.resent.Load() >= 3 })
+	// One at a time, or a packet that is sent again could be the next one lost.
+	for range 3 {
+		before := viewer.resent.Load()
+		viewer.socket.lose.Store(1)
+		eventually(t, func() bool { return viewer.resent.Load() > before })
+	}
 }
 
 func TestViewerOutlastsARestartOfTheCamera(t *testing.T) {
