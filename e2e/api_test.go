@@ -109,6 +109,7 @@ func (c *apiClient) enrolByUpload() {
 	require.True(c, answerOf[api.Verdict](c, http.StatusOK, "POST /api/v1/verify", uploadForm{"file", b, "file", b}).Same)
 	require.False(c, answerOf[api.Verdict](c, http.StatusOK, "POST /api/v1/verify", uploadForm{"file", b, "file", other}).Same)
 	require.Contains(c, c.expect(http.StatusBadRequest, "POST /api/v1/verify", uploadForm{"file", b, "file", both}), "both.jpg: there are 2 faces")
+	c.expect(http.StatusOK, "POST /api/v1/identify", uploadForm{"file", c.dataset("photos/same/48_megapixel.jpg")})
 	vast := testkit.FFmpeg(c.T, "vast.png", "-vf scale=6000:5000:flags=neighbor,format=monob", b)
 	c.expect(http.StatusRequestEntityTooLarge, "POST /api/v1/identify", uploadForm{"file", vast})
 	require.Empty(c, c.journal(), "uploads cause no event")

@@ -15,12 +15,8 @@ import (
 	"lintel/inference"
 )
 
-const (
-	// maxPixels admits what phones take by default.
-	maxPixels = 26_000_000
-	// restAfter is how long without a job it takes for the memory to be given back.
-	restAfter = 10 * time.Second
-)
+// restAfter is how long without a job it takes for the memory to be given back.
+const restAfter = 10 * time.Second
 
 // Desk takes the jobs. It is safe for concurrent use.
 type Desk struct {
@@ -72,7 +68,7 @@ func (d *Desk) Do(ctx context.Context, work func(*inference.Engine) error) error
 // Look is Do for a photo's file, which is decoded in its turn.
 func (d *Desk) Look(ctx context.Context, file []byte, work func(*inference.Engine, face.Image) error) error {
 	return d.Do(ctx, func(engine *inference.Engine) error {
-		picture, err := photo.DecodeWithin(file, maxPixels)
+		picture, err := photo.DecodeWithin(file, maxPixels(file))
 		switch {
 		case errors.Is(err, photo.ErrTooLarge):
 			return refusal.TooLarge.Mark(err)

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lintel/agent/refusal"
+	"lintel/capture/photo"
+	"lintel/face"
 	"lintel/inference"
 )
 
@@ -23,4 +25,13 @@ func TestAPhotoIsNotEvenDecodedBeforeItsTurn(t *testing.T) {
 		}))
 		require.Equal(t, refusal.Invalid, refusal.KindOf(d.Look(t.Context(), notPhoto, nil)))
 	})
+}
+
+func TestOnlyABaselineJPEGGetsTheHigherLimit(t *testing.T) {
+	require.True(t, isBaselineJPEG(photo.JPEG(face.NewImage(8, 8))))
+	const thumbnail = "\xff\xd8\xff\xe1\x00\x06\xff\xc0\x00\x11"
+	require.True(t, isBaselineJPEG([]byte(thumbnail+"\xff\xc0\x00\x11")))
+	for _, file := range []string{thumbnail + "\xff\xc2\x00\x11", thumbnail, thumbnail[:7], "\xff\xd8\xff\xe1\x00\x00\xff\xc0\x00\x11", "\x89PNG", ""} {
+		require.False(t, isBaselineJPEG([]byte(file)), "%q", file)
+	}
 }

@@ -141,11 +141,12 @@ func Form(r *http.Request, fileFields ...string) (fields url.Values, files []api
 	fields = url.Values{}
 	for count := 0; ; count++ {
 		part, err := parts.NextPart()
-		if errors.Is(err, io.EOF) && len(files) > 0 {
+		switch {
+		case errors.Is(err, io.EOF) && len(files) > 0:
 			return fields, files, nil
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return nil, nil, refusal.Invalid.Errorf("the form has no photo; send one as %q", fileFields[0])
-		} else if err != nil {
+		case err != nil:
 			return nil, nil, unreadable(wanted, err)
 		}
 		content, err := io.ReadAll(part)

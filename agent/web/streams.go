@@ -35,7 +35,7 @@ func (s *Server) followEvents(w http.ResponseWriter, r *http.Request) error {
 			_, err = fmt.Fprint(out, ":\n\n")
 		}
 	}
-	return nil //nolint:nilerr // the reader has gone
+	return nil
 }
 
 func (s *Server) enrolFromCamera(w http.ResponseWriter, r *http.Request) error {
