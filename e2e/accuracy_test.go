@@ -155,6 +155,7 @@ func TestOneOfTwoFacesCanBeChosen(t *testing.T) {
 	faces := s.identify(two)
 	require.Len(t, faces, 2)
 	require.Equal(t, faces[0].Box[0] < faces[1].Box[0], faces[0].Person.Name == "left")
+	require.Equal(t, 1, run[fileResult](s, "enroll", "--face", "2", "--force", "left", two)[0].Added)
 	require.Contains(t, s.try("enroll", "--face", "3", "x", two).stdout, "the picture has 2")
 
 	// The same two, one of them far behind the other.

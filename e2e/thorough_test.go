@@ -81,6 +81,10 @@ func TestThoroughSimulatedDoorbell(t *testing.T) {
 
 	answers := map[string]event.Type{}
 	for _, e := range run[event.Event](s, "replay", clip) {
+		// LFW names only the face in the middle, and others are in some pictures.
+		if (face.Point{X: float32(e.Box[0] + e.Box[2]/2), Y: float32(e.Box[1] + e.Box[3]/2)}).Distance(face.Point{X: 88, Y: 88}) > 25 {
+			continue
+		}
 		shown := names[e.Frame/framesEach]
 		if e.Type == event.Match {
 			require.Equal(t, shown, e.Person.Name)

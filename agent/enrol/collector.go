@@ -73,5 +73,5 @@ func (c *Collector) Enrolment() (gallery.Enrolment, error) {
 			chosen = append(chosen, v)
 		}
 	}
-	return enrolment(c.source, chosen), nil
+	return enrolment(c.source, c.Pick, chosen), nil
 }

@@ -4,8 +4,8 @@ package enrol
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
+	"fmt"
 
 	"lintel/agent/gallery"
 	"lintel/capture/photo"
@@ -31,14 +31,14 @@ func Photo(engine *inference.Engine, picture face.Image, pick int) (gallery.Enro
 	if err != nil {
 		return gallery.Enrolment{}, err
 	}
-	return enrolment(picture, []*inference.View{view}), nil
+	return enrolment(picture, pick, []*inference.View{view}), nil
 }
 
-// enrolment digests the picture, and not the crop, which may differ a little
-// with the settings or the board.
-func enrolment(source face.Image, views []*inference.View) gallery.Enrolment {
+// enrolment digests the picture and which face was taken, and not the crop,
+// which may differ a little with the settings or the board.
+func enrolment(source face.Image, pick int, views []*inference.View) gallery.Enrolment {
 	digest := sha256.Sum256(source.Pix)
-	e := gallery.Enrolment{Source: hex.EncodeToString(digest[:16])}
+	e := gallery.Enrolment{Source: fmt.Sprintf("%x/%d", digest[:16], max(1, pick))}
 	for _, v := range views {
 		e.Views = append(e.Views, gallery.View{Sample: v.Sample, Crop: v.Crop})
 	}

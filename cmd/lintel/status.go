@@ -35,7 +35,7 @@ func (a *app) describeStatus(s api.Status) string {
 	rows.add("People", "%d", s.People)
 	rows.add("Security", "%s", s.Security)
 	for _, level := range match.Levels() {
-		rows.add("", "%-8s  at most about 1 stranger in %d is named", level, level.Odds(s.People))
+		rows.add("", "%-8s  at most about 1 stranger in %d is named", level, s.Odds[level])
 	}
 	rows.add("", "%s", oddsEvidence)
 	if s.Board.Model != "" {
