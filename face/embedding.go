@@ -21,12 +21,15 @@ func Unit(v []float32) Embedding {
 
 // Cosine is how alike two embeddings of one model are, from -1 to 1.
 func (e Embedding) Cosine(o Embedding) float32 {
-	var sum float32
-	o = o[:len(e)]
-	for i, x := range e {
-		sum += x * o[i]
+	// Four sums do not wait for one another.
+	var a, b, c, d float32
+	for ; len(e) >= 4 && len(o) >= 4; e, o = e[4:], o[4:] {
+		a, b, c, d = a+e[0]*o[0], b+e[1]*o[1], c+e[2]*o[2], d+e[3]*o[3]
 	}
-	return sum
+	for i, x := range e {
+		a += x * o[i]
+	}
+	return a + b + c + d
 }
 
 func (Embedding) String() string { return "[embedding]" }

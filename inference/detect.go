@@ -32,7 +32,8 @@ func (e *Engine) SecondLook(frame face.Image, minWidth float32) ([]face.Detectio
 	if e.options.Detector == models.YuNet {
 		return nil, nil
 	}
-	return e.detect(frame, pass{models.YuNet, frame.Bounds(), min(1, detectableWidth/minWidth), raster.Warp})
+	// YuNet sees smaller faces, so it can do with a smaller frame.
+	return e.detect(frame, pass{models.YuNet, frame.Bounds(), min(1, 0.75*detectableWidth/minWidth), raster.Warp})
 }
 
 // Follow adds to found the faces that are near where each was a moment ago. It

@@ -1,6 +1,8 @@
 package inference
 
 import (
+	"math"
+
 	"lintel/face"
 	"lintel/inference/models"
 	"lintel/inference/raster"
@@ -11,7 +13,7 @@ const (
 	// A crop's side, over the longer side of a detector's box or of earlier landmarks.
 	boxMargin, pointsMargin = 1.1, 1.2
 	// Landmarks that land this share of the face's width from their guess were found in a poor crop.
-	maxDrift = 0.1
+	maxDrift = 0.15
 )
 
 // Landmarks finds the 98 points of the face in box. The network has no
@@ -27,14 +29,14 @@ func (e *Engine) Landmarks(picture face.Image, box face.Box) (face.Landmarks, er
 // carry finds the landmarks in box from those of an earlier view of the face,
 // which spares the rough pass.
 func (e *Engine) carry(picture face.Image, box face.Box, earlier *View) (face.Landmarks, error) {
-	was, now := earlier.Box.Centre(), box.Centre()
-	guess := mapped(earlier.Landmarks, raster.Affine{XX: 1, YY: 1, X0: now.X - was.X, Y0: now.Y - was.Y})
+	was, now, growth := earlier.Box.Centre(), box.Centre(), float32(math.Sqrt(float64(box.Area()/earlier.Box.Area())))
+	guess := mapped(earlier.Landmarks, raster.Affine{XX: growth, YY: growth, X0: now.X - growth*was.X, Y0: now.Y - growth*was.Y})
 	points, err := e.refine(picture, guess)
 	if err != nil {
 		return points, err
 	}
 	found, expected := points.Bounds(), guess.Bounds()
-	if found.Centre().Distance(expected.Centre())+abs(found.W-expected.W) > maxDrift*box.W || found.IoU(box) < 0.5 {
+	if max(found.Centre().Distance(expected.Centre()), abs(found.W-expected.W)) > maxDrift*box.W || found.IoU(box) < 0.5 {
 		return e.Landmarks(picture, box)
 	}
 	return points, nil

@@ -7,11 +7,14 @@ import (
 )
 
 // masked reports whether the face wears a mask. A glance settles nearly all
-// faces, and the rest get a closer look.
+// faces, and the rest are as they were a moment ago, or get a closer look.
 func (e *Engine) masked(v *View) (bool, error) {
 	const surelyBare, surelyMasked, likelyMasked = 0.08, 3, 0.4
 	odds, err := e.maskOdds(v, 64, 125)
 	if err == nil && odds > surelyBare && odds < surelyMasked {
+		if v.earlier != nil {
+			return v.earlier.Masked, nil
+		}
 		odds, err = e.maskOdds(v, 128, 230)
 	}
 	return odds > likelyMasked, err

@@ -24,6 +24,8 @@ type View struct {
 
 	// picture is where the face was found. Embed needs it unchanged.
 	picture face.Image
+	// earlier is the traits of the same face a moment ago, if it was embedded then.
+	earlier *face.Traits
 }
 
 // Inspect finds the landmarks of a detected face, aligns it and measures it.
@@ -49,6 +51,9 @@ func (e *Engine) Inspect(picture face.Image, d face.Detection, earlier *View) (*
 		Width: d.Box.W, Picture: [2]int{picture.Width, picture.Height}, Tone: v.Light.Tone,
 		// A grey print in a coloured scene is no night picture, and is judged for liveness.
 		Grey: colourfulness(v.Crop) < greyBelow && colourfulness(picture) < greyBelow,
+	}
+	if earlier != nil && earlier.Embedding != nil {
+		v.earlier = new(earlier.Traits)
 	}
 	return v, nil
 }

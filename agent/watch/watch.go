@@ -43,7 +43,7 @@ type Watcher struct {
 	motion   motion
 	finder   finder
 	examined time.Time
-	// views are those of the frame examined last, whose landmarks place the next crops.
+	// views are the latest of each face in sight, whose landmarks place the next crops.
 	views map[*track.Track]*inference.View
 }
 
@@ -84,6 +84,7 @@ func (w *Watcher) examine(engine *inference.Engine, frame face.Frame) ([]track.V
 	earlier := w.views
 	w.views = map[*track.Track]*inference.View{}
 	for _, t := range seen {
+		w.views[t] = earlier[t]
 		if !w.Zone.Holds(t.Box, frame.Image) {
 			t.Ignore(face.OutsideZone)
 			continue
@@ -91,7 +92,7 @@ func (w *Watcher) examine(engine *inference.Engine, frame face.Frame) ([]track.V
 		if !t.WantsLook() {
 			continue
 		}
-		more, err := w.look(engine, frame.Image, t, earlier[t])
+		more, err := w.look(engine, frame.Image, t)
 		if flaw, ok := errors.AsType[*face.Flaw](err); ok {
 			t.Refuse(flaw.Reason)
 		} else if err != nil {
@@ -106,13 +107,13 @@ func (w *Watcher) examine(engine *inference.Engine, frame face.Frame) ([]track.V
 }
 
 // look runs the networks on one face, the cheapest first, until one finds a flaw.
-func (w *Watcher) look(engine *inference.Engine, picture face.Image, t *track.Track, earlier *inference.View) ([]track.Verdict, error) {
+func (w *Watcher) look(engine *inference.Engine, picture face.Image, t *track.Track) ([]track.Verdict, error) {
 	limits := inference.MatchLimits(w.MinFace)
 	limits.Colour = !w.NightMatch
 	if err := limits.CheckBox(t.Box); err != nil {
 		return nil, err
 	}
-	view, err := engine.Inspect(picture, t.Detection, earlier)
+	view, err := engine.Inspect(picture, t.Detection, w.views[t])
 	if err != nil {
 		return nil, err
 	}

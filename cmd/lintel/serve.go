@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -77,12 +76,9 @@ func (a *app) serve(ctx context.Context) error {
 	return daemon.Run(ctx)
 }
 
-// engineCount is one for each of the file's cameras, within reason.
-func (a *app) engineCount() int {
-	// An engine takes some 25 MB, and doors are seldom all busy at once.
-	const usualEngines = 2
-	return min(cmp.Or(len(a.config.Cameras), 1), max(usualEngines, a.config.Threads))
-}
+// engineCount is one unless more cores are asked for: an engine takes some 45 MB,
+// and doors are seldom busy at once.
+func (a *app) engineCount() int { return max(1, min(len(a.config.Cameras), a.config.Threads)) }
 
 // greet offers the way into a console that has no account yet. The link is a
 // secret, so it is shown on a terminal and never where a log may keep it.

@@ -41,28 +41,39 @@ func (r Result) Excess() float32 { return r.Score - r.Threshold }
 // beside a change.
 type Index struct {
 	level  Level
-	owners map[string][]Template
-	// size counts the templates, and base is the threshold that follows from it.
-	size int
+	owners map[string]*owner
+	sieve  sieve
+	// base is the threshold that follows from the number of templates.
 	base float32
 }
 
+type owner struct {
+	id        string
+	templates []Template
+	// rows are the templates' places in the sieve.
+	rows []int
+}
+
 // NewIndex returns an empty index.
-func NewIndex(level Level) *Index { return &Index{level: level, owners: map[string][]Template{}} }
+func NewIndex(level Level) *Index { return &Index{level: level, owners: map[string]*owner{}} }
 
 // Set replaces an owner's templates. With none, the owner is removed.
-func (x *Index) Set(owner string, templates []Template) {
-	x.size += len(templates) - len(x.owners[owner])
-	x.base = x.level.base(x.size)
-	if x.owners[owner] = templates; len(templates) == 0 {
-		delete(x.owners, owner)
+func (x *Index) Set(id string, templates []Template) {
+	if old := x.owners[id]; old != nil {
+		x.sieve.remove(old)
+		delete(x.owners, id)
 	}
+	if len(templates) > 0 {
+		x.owners[id] = &owner{id: id, templates: templates}
+		x.sieve.add(x.owners[id])
+	}
+	x.base = x.level.base(x.Size())
 }
 
 // Size is the number of templates.
-func (x *Index) Size() int { return x.size }
+func (x *Index) Size() int { return len(x.sieve.rows) }
 
-// Search compares a face with every template of the same model.
+// Search finds the nearest owner. Only templates of the probe's model count.
 func (x *Index) Search(probe face.Sample) Result {
 	if ranked := x.Rank(probe, 1); len(ranked) > 0 {
 		return ranked[0]
@@ -73,8 +84,8 @@ func (x *Index) Search(probe face.Sample) Result {
 // Rank returns up to count owners, the nearest first.
 func (x *Index) Rank(probe face.Sample, count int) []Result {
 	ranked := make([]Result, 0, count+2)
-	for owner := range x.owners {
-		r := x.Compare(owner, probe)
+	for _, o := range x.sieve.near(probe.Embedding, max(shortlist, 2*count)) {
+		r := x.compare(o, &probe)
 		at := len(ranked)
 		for at > 0 && r.Excess() > ranked[at-1].Excess() {
 			at--
@@ -93,12 +104,20 @@ func (x *Index) Rank(probe face.Sample, count int) []Result {
 }
 
 // Compare is the result for one owner, as though nobody else were near.
-func (x *Index) Compare(owner string, probe face.Sample) (best Result) {
-	for _, t := range x.owners[owner] {
+func (x *Index) Compare(id string, probe face.Sample) Result {
+	if o := x.owners[id]; o != nil {
+		return x.compare(o, &probe)
+	}
+	return Result{}
+}
+
+func (x *Index) compare(o *owner, probe *face.Sample) (best Result) {
+	for i := range o.templates {
+		t := &o.templates[i]
 		if t.Model != probe.Model {
 			continue
 		}
-		r := Result{owner, t.ID, probe.Score(t.Embedding), x.base + x.level.surcharge(&t.Traits, &probe.Traits), 1}
+		r := Result{o.id, t.ID, probe.Score(t.Embedding), x.base + x.level.surcharge(&t.Traits, &probe.Traits), 1}
 		if best.Owner == "" || r.Excess() > best.Excess() {
 			best = r
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -100,4 +101,80 @@ func TestRankIsASortOfEveryOwner(t *testing.T) {
 			require.InDelta(t, ranked[0].Score-probe.Score(direction(angles[1]).Embedding), ranked[0].Lead, 1e-5)
 		}
 	})
+}
+
+// faces draws embeddings. One that is like another has that cosine with it, nearly.
+type faces struct{ *rand.Rand }
+
+func (f faces) like(other face.Embedding, cosine float32, traits face.Traits) face.Sample {
+	v := make([]float32, 512)
+	for i := range v {
+		v[i] = float32(f.NormFloat64() * math.Sqrt(float64(1-cosine*cosine)/512))
+	}
+	for i, x := range other {
+		v[i] += cosine * x
+	}
+	return face.Sample{Embedding: face.Unit(v), Traits: traits}
+}
+
+func TestALargeGalleryDecidesAsAnExactSearchWould(t *testing.T) {
+	f, index := faces{rand.New(rand.NewPCG(1, 1))}, NewIndex(Standard)
+	for i := range 10 * shortlist {
+		index.Set(fmt.Sprint(i), []Template{{Sample: f.like(nil, 0, portrait)}})
+	}
+	accepted := 0
+	for trial := range 30 {
+		probe := f.like(nil, 0, atTheDoor)
+		for _, id := range []int{f.IntN(10 * shortlist), f.IntN(10 * shortlist)} {
+			index.Set(fmt.Sprint(id), []Template{{Sample: f.like(nil, 0, portrait)}, {Sample: f.like(probe.Embedding, 0.35+0.25*f.Float32(), portrait)}})
+		}
+		var exact []Result
+		for id := range index.owners {
+			exact = append(exact, index.Compare(id, probe))
+		}
+		slices.SortFunc(exact, func(a, b Result) int { return cmp.Compare(b.Excess(), a.Excess()) })
+		exact[0].Lead = exact[0].Excess() - exact[1].Excess()
+		require.Equal(t, exact[0], index.Search(probe), trial)
+		if exact[0].Accepted() {
+			accepted++
+		}
+	}
+	require.InDelta(t, 15, accepted, 12, "the trials must go both ways")
+}
+
+func TestTheSieveFollowsEveryChange(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		f, index := faces{rand.New(rand.NewPCG(1, 1))}, NewIndex(Standard)
+		for _, change := range rapid.SliceOf(rapid.IntRange(0, 15)).Draw(t, "changes") {
+			templates := make([]Template, change%4)
+			for i := range templates {
+				templates[i].Sample = f.like(nil, 0, portrait)
+			}
+			index.Set(fmt.Sprint(change/4), templates)
+		}
+		size := 0
+		for _, o := range index.owners {
+			for _, template := range o.templates {
+				require.Equal(t, []*owner{o}, index.sieve.near(template.Embedding, 1))
+				size++
+			}
+		}
+		require.Equal(t, size, index.Size())
+		require.Len(t, index.sieve.near(nil, shortlist), len(index.owners))
+	})
+}
+
+func BenchmarkSearch(b *testing.B) {
+	f := faces{rand.New(rand.NewPCG(1, 1))}
+	for _, size := range []int{1000, 100_000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			index, probe := NewIndex(Standard), f.like(nil, 0, atTheDoor)
+			for i := range size {
+				index.Set(fmt.Sprint(i), []Template{{Sample: f.like(nil, 0, portrait)}})
+			}
+			for b.Loop() {
+				index.Search(probe)
+			}
+		})
+	}
 }

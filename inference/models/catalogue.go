@@ -102,7 +102,7 @@ func lookUp(id ID) (source, error) {
 			"cleardusk/3DDFA_V2/1b6c67601abffc1e9f248b291708aef0e43b55ae/FaceBoxes/weights/FaceBoxesProd.pth",
 			"c0cb2b1e40710c0aa5fc32a8759b1496a0fe0a126c907ca0ffe35b4bd0709d09", 4072492), nil
 	case YuNet:
-		return source{read: fromBytes(readYuNet), input: convert.Input{Scale: 1}, int8: Dynamic, stride: 32}.at(
+		return source{read: fromBytes(readYuNet), input: convert.Input{Scale: 1}, int8: Full, stride: 32}.at(
 			"ShiqiYu/libfacedetection.train/0047ac24afb1a50a0c6105001c89d1b5b805dbf1/onnx/yunet_n_320_320.onnx",
 			"81dbde155e982455488235acb8ec2dec5d647edf7cf7080d33e4abb69b93a0d2", 317434), nil
 	case Mask:
