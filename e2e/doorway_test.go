@@ -149,3 +149,18 @@ func TestTheDoorwayNamesNobodyWrongly(t *testing.T) {
 		require.Len(t, original.walk(t, person), 1, person)
 	}
 }
+
+func TestALookAlikeGetsInNeitherByAnEnhancedSnapshotNorAsASecondView(t *testing.T) {
+	s := newSite(t)
+	crop := func(person string) string { return s.glob("chokepoint/people/" + person + "/*")[0] }
+	walkOf := func(frames string) string {
+		return testkit.FFmpeg(t, "walk.mp4", "-vf trim="+frames+",setpts=PTS-STARTPTS -preset ultrafast -crf 18", s.dataset("chokepoint/doorway.mp4"))
+	}
+	run[fileResult](s, "enroll", "24", testkit.FFmpeg(t, "enhanced.png", "-vf normalize,colortemperature=5000", crop("24")))
+	require.Equal(t, []string{"24"}, matched(run[event.Event](s, "replay", walkOf("start_frame=510:end_frame=550"))))
+	require.Empty(t, matched(run[event.Event](s, "replay", walkOf("start_frame=595:end_frame=640"))))
+
+	s = newSite(t)
+	run[fileResult](s, "enroll", "24", crop("24"))
+	require.Contains(t, s.try("enroll", "24", crop("36")).stdout, "not the person")
+}

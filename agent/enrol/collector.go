@@ -9,6 +9,7 @@ import (
 	"lintel/agent/gallery"
 	"lintel/face"
 	"lintel/inference"
+	"lintel/inference/match"
 )
 
 // SampleEvery is how far apart the frames that a Collector is given should be.
@@ -69,7 +70,9 @@ func (c *Collector) Enrolment() (gallery.Enrolment, error) {
 			return gallery.Enrolment{}, errors.New("more than one person was seen; show just one")
 		}
 		isCopy := slices.ContainsFunc(chosen, func(kept *inference.View) bool { return kept.Score(v.Embedding) > nearCopy })
-		if len(chosen) < viewsKept && !isCopy {
+		// A look-alike who strays into the picture must not become a template.
+		isSurelyThem := match.Verify(match.Standard, c.views[0].Sample, v.Sample).Accepted()
+		if len(chosen) < viewsKept && !isCopy && isSurelyThem {
 			chosen = append(chosen, v)
 		}
 	}

@@ -15,7 +15,7 @@ const (
 	// Someone else who scores this much is a look-alike: among unrelated people, one in 100,000 does.
 	lookAlike = 0.33
 	// A view this far below the threshold of a person's templates is not of them.
-	samePersonSlack = 0.15
+	samePersonSlack = 0.09
 )
 
 // Enrolment is the views of one person that one file gave.
@@ -39,7 +39,7 @@ type Enrolled struct {
 	Person Person
 	// Added lists the ids of the new templates.
 	Added []string
-	// Warning, if not empty, names a look-alike.
+	// Warning, if not empty, names a look-alike, or says that the person was hard to recognise.
 	Warning string
 }
 
@@ -95,9 +95,11 @@ func (g *Gallery) Enrol(e Enrolment) (Enrolled, error) {
 
 // vet compares the views that are meant for p, who may be new, with everyone.
 func (g *Gallery) vet(p store.Person, views []View) (warning string, doubt Doubt) {
-	isThem := len(p.Templates) == 0
+	own := float32(-1)
 	for _, v := range views {
-		isThem = isThem || g.index.Compare(p.ID, v.Sample).Within(samePersonSlack)
+		if r := g.index.Compare(p.ID, v.Sample); r.Owner != "" {
+			own = max(own, r.Excess())
+		}
 		for _, other := range g.Rank(v.Sample, 2) {
 			if other.Person.ID == p.ID || other.Score < min(lookAlike, other.Threshold) {
 				continue
@@ -108,8 +110,12 @@ func (g *Gallery) vet(p store.Person, views []View) (warning string, doubt Doubt
 			}
 		}
 	}
-	if !isThem {
-		return warning, Doubt(fmt.Sprintf("this is not the person in the other photos of %q; force it only if you are sure", p.Name))
+	switch {
+	case len(p.Templates) == 0 || own >= 0:
+	case own < -samePersonSlack:
+		doubt = Doubt(fmt.Sprintf("this is not the person in the other photos of %q; force it only if you are sure", p.Name))
+	case warning == "":
+		warning = fmt.Sprintf("is only a little like the other photos of %q; make sure that it is the same person", p.Name)
 	}
-	return warning, ""
+	return warning, doubt
 }

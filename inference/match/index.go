@@ -24,7 +24,8 @@ type Result struct {
 	Owner, Template string
 	// Score is against that template, and Threshold what it has to reach.
 	Score, Threshold float32
-	// Lead is how much further past their threshold the owner is than anybody else.
+	// Lead is how far the owner is ahead of anybody else: in score, or in distance
+	// past their threshold, whichever is less.
 	Lead float32
 }
 
@@ -84,8 +85,14 @@ func (x *Index) Search(probe face.Sample) Result {
 // Rank returns up to count owners, the nearest first.
 func (x *Index) Rank(probe face.Sample, count int) []Result {
 	ranked := make([]Result, 0, count+2)
+	highest := [2]Result{{Score: -1}, {Score: -1}}
 	for _, o := range x.sieve.near(probe.Embedding, max(shortlist, 2*count)) {
 		r := x.compare(o, &probe)
+		if r.Score > highest[0].Score {
+			highest = [2]Result{r, highest[0]}
+		} else if r.Score > highest[1].Score {
+			highest[1] = r
+		}
 		at := len(ranked)
 		for at > 0 && r.Excess() > ranked[at-1].Excess() {
 			at--
@@ -95,7 +102,12 @@ func (x *Index) Rank(probe face.Sample, count int) []Result {
 		}
 	}
 	if len(ranked) > 1 {
-		ranked[0].Lead = ranked[0].Excess() - ranked[1].Excess()
+		// A template with a low threshold must not take a face that is more like someone else.
+		rival := highest[0]
+		if rival.Owner == ranked[0].Owner {
+			rival = highest[1]
+		}
+		ranked[0].Lead = min(ranked[0].Excess()-ranked[1].Excess(), ranked[0].Score-rival.Score)
 		for i := 1; i < len(ranked); i++ {
 			ranked[i].Lead = ranked[i].Excess() - ranked[0].Excess()
 		}

@@ -33,7 +33,7 @@ func threshold(level Level, template, probe face.Traits) float32 {
 func TestTheThresholdFollowsTheCircumstances(t *testing.T) {
 	mask := func(t *face.Traits) { t.Masked = true }
 	faint := func(t *face.Traits) { t.Clarity = 0.7 }
-	snapshot := with(atTheDoor, func(t *face.Traits) { t.Video, t.Picture = false, [2]int{200, 200} })
+	snapshot := with(atTheDoor, func(t *face.Traits) { t.Video, t.Width, t.Picture = false, 200, [2]int{400, 400} })
 	for name, c := range map[string]struct {
 		template, probe face.Traits
 		want            float64
@@ -41,6 +41,8 @@ func TestTheThresholdFollowsTheCircumstances(t *testing.T) {
 		"a portrait":                        {portrait, atTheDoor, 0.38},
 		"a frame of a camera":               {with(portrait, func(t *face.Traits) { t.Video = true }), atTheDoor, 0.57},
 		"a whole snapshot, in any light":    {with(portrait, func(t *face.Traits) { t.Picture = atTheDoor.Picture }), atTheDoor, 0.57},
+		"a cropped snapshot, enhanced":      {with(portrait, func(t *face.Traits) { t.Width = 90 }), atTheDoor, 0.57},
+		"a whole snapshot, enlarged":        {with(portrait, func(t *face.Traits) { t.Width, t.Picture = 200, [2]int{1920, 1440} }), atTheDoor, 0.57},
 		"a cropped snapshot":                {snapshot, atTheDoor, 0.57},
 		"a cropped snapshot, at dusk":       {snapshot, with(atTheDoor, func(t *face.Traits) { t.Tone = face.Tone{Brightness: 30, Contrast: 9} }), 0.57},
 		"two photos from one sitting":       {portrait, portrait, 0.57},
@@ -54,6 +56,17 @@ func TestTheThresholdFollowsTheCircumstances(t *testing.T) {
 		require.InDelta(t, c.want, threshold(Standard, c.template, c.probe), 1e-3, name)
 	}
 	require.InDelta(t, 0.57, threshold(Relaxed, snapshot, atTheDoor), 1e-3, "no level lets one camera's look-alikes in")
+}
+
+func TestALowThresholdDoesNotTakeAFaceThatIsMoreLikeSomeoneElse(t *testing.T) {
+	index := NewIndex(Standard)
+	index.Set("by portrait", []Template{{Sample: face.Sample{Embedding: face.Embedding{1, 0, 0}, Traits: portrait}}})
+	index.Set("by camera", []Template{{Sample: face.Sample{Embedding: face.Embedding{0, 1, 0}, Traits: atTheDoor}}})
+	search := func(a, b float32) Result {
+		return index.Search(face.Sample{Embedding: face.Embedding{a, b, 0}, Traits: atTheDoor})
+	}
+	require.True(t, search(0.5, 0.3).Accepted())
+	require.False(t, search(0.5, 0.55).Accepted())
 }
 
 func TestStricterLevelsAndLargerGalleriesNeverLowerAThreshold(t *testing.T) {

@@ -7,25 +7,22 @@ import (
 )
 
 const (
-	// A face at least this wide was posed for, not caught by a door's camera.
+	// A narrower face may be a camera's snapshot, whatever editing has done to its tone.
 	portraitWidth = 160
-	// Tones this far apart share nothing, and at half the distance everything.
-	apart = 1.3
-	// At a door, a small photo may well be that camera's own snapshot from
-	// another hour, so its tone must differ more.
-	apartAtADoor = 2.4
+	// Tones this far apart share nothing, and at half the distance everything. At
+	// a door they must differ more, since its light changes with the hour.
+	apart, apartAtADoor = 1.3, 2.4
 )
 
 // sharing estimates, from 0 to 1, how much of its camera and light a template
 // shares with a probe. Nobody says where a photo came from, so it is read from
 // the pictures, and doubt counts as sharing.
 func sharing(template, probe *face.Traits) float32 {
-	isFrame := template.Video || template.Picture == probe.Picture
-	if probe.Video && isFrame || probe.Grey {
+	if probe.Video && mayBeFrame(template, probe.Picture) || probe.Grey {
 		return 1
 	}
 	limit := float32(apart)
-	if probe.Video && template.Width < portraitWidth {
+	if probe.Video {
 		limit = apartAtADoor
 	}
 	t, p := &template.Tone, &probe.Tone
@@ -43,6 +40,14 @@ func sharing(template, probe *face.Traits) float32 {
 		return max(shared, 0.5)
 	}
 	return shared
+}
+
+// mayBeFrame reports whether a template could be from a camera with frames of
+// that size, perhaps cropped, enlarged or retouched since.
+func mayBeFrame(template *face.Traits, frame [2]int) bool {
+	width, height := float32(template.Picture[0]), float32(template.Picture[1])
+	sameShape := math.Abs(float64(width*float32(frame[1])/(height*float32(frame[0])))-1) < 0.02
+	return template.Video || template.Picture == frame || template.Width < portraitWidth || sameShape && template.Width < width/5
 }
 
 // toneDistance counts each difference in units of how much it varies between
