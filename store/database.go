@@ -44,22 +44,24 @@ var (
 // with an error where bbolt would panic.
 type database struct {
 	path string
-	bolt *bolt.DB
+	// aside is where the file goes once damage stops its use. Without it the
+	// file stays, for its owner to restore.
+	aside string
+	bolt  *bolt.DB
 }
 
-// openDatabase opens path, first creating it with setUp if it is absent.
-func openDatabase(path string, setUp func(*bolt.Tx) error) (*database, error) {
-	if err := durable.CreateOnce(path, func(temp string) error { return createDatabase(temp, setUp) }); err != nil {
-		return nil, fmt.Errorf("create %s: %w", path, err)
+// start opens the file, first creating it with setUp if it is absent.
+func (d *database) start(setUp func(*bolt.Tx) error) error {
+	if err := durable.CreateOnce(d.path, func(temp string) error { return createDatabase(temp, setUp) }); err != nil {
+		return fmt.Errorf("create %s: %w", d.path, err)
 	}
-	d := &database{path: path}
 	if err := d.open(); err != nil {
-		return nil, err
+		return err
 	}
 	if err := d.view(d.checkFormat); err != nil {
-		return nil, errors.Join(err, d.close())
+		return errors.Join(err, d.close())
 	}
-	return d, nil
+	return nil
 }
 
 func createDatabase(path string, setUp func(*bolt.Tx) error) error {
@@ -129,7 +131,20 @@ func (d *database) view(fn func(*bolt.Tx) error) error {
 }
 
 func (d *database) update(fn func(*bolt.Tx) error) error {
-	return d.guard(func() error { return d.bolt.Update(fn) })
+	err := d.guard(func() error { return d.bolt.Update(fn) })
+	if errors.Is(err, ErrDamaged) && d.aside != "" {
+		// It would fail in the same way after every restart.
+		return errors.Join(fmt.Errorf("%w; restart Lintel to begin a new one", err), d.setAside())
+	}
+	return err
+}
+
+// setAside leaves an open file usable.
+func (d *database) setAside() error {
+	if err := os.Rename(d.path, d.aside); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // viewBucket does nothing if the bucket has not been made yet.
@@ -166,7 +181,11 @@ func (d *database) guard(fn func() error) (err error) {
 }
 
 func (d *database) damaged(cause any) error {
-	return fmt.Errorf("%s is %w (%v); restore it from a backup, or move it away to start afresh", d.path, ErrDamaged, cause)
+	err := fmt.Errorf("%s is %w (%v)", d.path, ErrDamaged, cause)
+	if d.aside == "" {
+		err = fmt.Errorf("%w; restore it from a backup, or move it away to start afresh", err)
+	}
+	return err
 }
 
 // number encodes n so that keys sort by value.

@@ -8,10 +8,14 @@ import (
 	"path/filepath"
 
 	bolt "go.etcd.io/bbolt"
+
+	"lintel/store/durable"
 )
 
 const (
 	journalFile = "journal.db"
+	// DamagedJournalFile is the name of the last journal that was set aside.
+	DamagedJournalFile = journalFile + ".damaged"
 	// DefaultJournalLimit is how many records a journal keeps.
 	DefaultJournalLimit = 100_000
 )
@@ -33,21 +37,47 @@ type Record struct {
 // that is saved along with them. It is safe for concurrent use.
 type Journal struct {
 	// Limit is how many records are kept. Set it before the first Write.
-	Limit uint64
-	db    *database
+	Limit       uint64
+	db          *database
+	replacement bool
 }
 
-// OpenJournal opens the journal in the data folder dir, which it creates if need be.
+// OpenJournal opens the journal in the data folder dir, which it creates if need
+// be. One that is too damaged to use is set aside for a new one, as lost history
+// must not keep a door shut.
 func OpenJournal(dir string) (*Journal, error) {
-	db, err := openDatabase(filepath.Join(dir, journalFile), func(tx *bolt.Tx) error {
+	j := &Journal{Limit: DefaultJournalLimit, db: &database{path: filepath.Join(dir, journalFile), aside: filepath.Join(dir, DamagedJournalFile)}}
+	err := j.open()
+	if errors.Is(err, ErrDamaged) {
+		if err = j.db.setAside(); err == nil {
+			err = j.open()
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return j, nil
+}
+
+func (j *Journal) open() error {
+	err := j.db.start(func(tx *bolt.Tx) error {
 		_, err := tx.CreateBucket(recordsBucket)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return &Journal{Limit: DefaultJournalLimit, db: db}, nil
+	_, state, err := j.State()
+	if err != nil {
+		return errors.Join(err, j.Close())
+	}
+	j.replacement = state == nil && durable.Exists(j.db.aside)
+	return nil
 }
+
+// IsReplacement reports whether the journal was opened in the place of a damaged
+// one, and had not been written to since.
+func (j *Journal) IsReplacement() bool { return j.replacement }
 
 // Close releases the file.
 func (j *Journal) Close() error { return j.db.close() }

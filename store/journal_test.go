@@ -80,6 +80,49 @@ func TestAnAlteredRecordHidesNoOther(t *testing.T) {
 	require.Equal(t, append(records(1, 1), records(3, 3)...), got)
 }
 
+func TestNoDamageOutlastsARestart(t *testing.T) {
+	dir := t.TempDir()
+	j := openJournal(t, dir)
+	_, err := j.Write(records(1, 60), []byte("settled"))
+	require.NoError(t, err)
+	require.NoError(t, j.Close())
+	whole, page := files(t, dir)[journalFile], os.Getpagesize()
+
+	unusable := [][]byte{{}, []byte("noise"), whole[:3*page], bytes.ReplaceAll(whole, []byte("settled"), []byte("nettled"))}
+	damaged := slices.Clone(unusable)
+	for at := 0; at < len(whole); at += page {
+		for _, fill := range []byte{0, 0xff} {
+			damaged = append(damaged, slices.Concat(whole[:at], bytes.Repeat([]byte{fill}, page), whole[at+page:]))
+		}
+	}
+	foundLate := 0
+	for i, content := range damaged {
+		dir := t.TempDir()
+		put(t, dir, journalFile, content)
+		use := func() (replaced bool, err error) {
+			j := openJournal(t, dir)
+			j.Limit = 2 // so that a write goes through every page
+			_, err = j.Write(records(61, 61), []byte("state"))
+			require.NoError(t, j.Close())
+			return j.IsReplacement(), err
+		}
+		replaced, err := use()
+		if err != nil {
+			require.ErrorContains(t, err, "restart Lintel", i)
+			foundLate++
+			replaced, err = use()
+			require.NoError(t, err, i)
+			require.True(t, replaced, i)
+		}
+		require.True(t, replaced || i >= len(unusable), i)
+		if replaced {
+			require.True(t, bytes.Equal(content, files(t, dir)[DamagedJournalFile]), i)
+			require.False(t, openJournal(t, dir).IsReplacement(), i)
+		}
+	}
+	require.Positive(t, foundLate)
+}
+
 // BenchmarkJournalWrite adds one record of a match's size to a full journal.
 func BenchmarkJournalWrite(b *testing.B) {
 	j := openJournal(b, b.TempDir())

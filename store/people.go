@@ -48,7 +48,8 @@ func OpenPeople(dir string) (*People, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := openDatabase(path, func(tx *bolt.Tx) error {
+	db := &database{path: path}
+	err = db.start(func(tx *bolt.Tx) error {
 		_, peopleErr := tx.CreateBucket(peopleBucket)
 		_, cropsErr := tx.CreateBucket(cropsBucket)
 		return errors.Join(peopleErr, cropsErr, tx.Bucket(metaBucket).Put(keyringKey, keys.header()))

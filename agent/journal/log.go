@@ -32,6 +32,7 @@ type Names interface {
 
 // disk is what the log needs of store.Journal.
 type disk interface {
+	IsReplacement() bool
 	State() (last uint64, state []byte, err error)
 	Write(records []store.Record, state []byte) (pruned uint64, err error)
 	After(seq uint64, n int) ([]store.Record, error)
@@ -88,6 +89,9 @@ func newLog(d disk, names Names, device string, log *slog.Logger) (*Log, error) 
 		if err := json.Unmarshal(saved, &l.state); err != nil {
 			return nil, fmt.Errorf("read the journal's state: %w", err)
 		}
+	}
+	if d.IsReplacement() {
+		l.gap("the journal was damaged, so a new one was begun; the old one is " + store.DamagedJournalFile)
 	}
 	return l, nil
 }

@@ -152,6 +152,25 @@ func TestFreshEventsOvertakeTheBacklogAndARestartRepeatsNone(t *testing.T) {
 	})
 }
 
+func TestAReplacedJournalBeginsWithOneGap(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "journal.db"), []byte("noise"), 0o600))
+	open := func(use func(*Log)) {
+		j, err := store.OpenJournal(dir)
+		require.NoError(t, err)
+		defer j.Close()
+		use((&card{Journal: j}).open(t))
+	}
+	open(func(*Log) {}) // a command finds the damage, and writes nothing
+	for _, want := range [][]event.Fault{{gap}, nil} {
+		open(func(l *Log) {
+			_, faults := deliver(t, l)
+			require.Equal(t, want, faults)
+			require.NoError(t, l.Flush())
+		})
+	}
+}
+
 func TestAnyOrderOfAnswersAndRestartsDeliversEachEventOnce(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		j, err := store.OpenJournal(t.TempDir())
