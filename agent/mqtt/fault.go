@@ -13,7 +13,7 @@ import (
 
 var (
 	errLost     = errors.New("the connection was lost")
-	errUnsteady = errors.New("the connection keeps being dropped; check that no other Lintel has this device name, and that this user may publish under lintel/")
+	errUnsteady = errors.New("the connection keeps being dropped; if another Lintel has this device name (by default the host name), set `device` on each; or else check that this user may publish under lintel/")
 )
 
 // explain puts a failure in plain words. They hold nothing that varies between

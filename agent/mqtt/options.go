@@ -93,6 +93,7 @@ func (o Options) endpoint() (endpoint, error) {
 func parseURL(address secret.Text) (e endpoint, err error) {
 	scheme, _, _ := strings.Cut(strings.TrimSpace(address.Reveal()), "://")
 	scheme = strings.ToLower(scheme)
+	scheme = cmp.Or(map[string]string{"tcp": "mqtt", "ssl": "mqtts", "tls": "mqtts"}[scheme], scheme) // as paho spells them
 	port, ok := map[string]string{"mqtt": "1883", "mqtts": "8883", "ws": "80", "wss": "443"}[scheme]
 	if !ok {
 		return e, errors.New("the broker's address must begin with mqtt://, mqtts://, ws:// or wss://")
@@ -101,7 +102,7 @@ func parseURL(address secret.Text) (e endpoint, err error) {
 	if e.url, logins, err = address.SplitURL(); err != nil {
 		return e, errors.New("the broker's address must look like mqtt://host, mqtt://host:1883 or mqtt://user:password@host")
 	}
-	e.user, e.password = logins[0].User, logins[0].Password
+	e.url.Scheme, e.user, e.password = scheme, logins[0].User, logins[0].Password
 	port = cmp.Or(e.url.Port(), port)
 	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
 		return e, errors.New("the broker's port must be from 1 to 65535")

@@ -15,6 +15,9 @@ func TestAddresses(t *testing.T) {
 	for address, want := range map[string][3]string{
 		"mqtt://hub":                  {"mqtt://hub:1883"},
 		"MQTTS://hub/":                {"mqtts://hub:8883/"},
+		"tcp://hub":                   {"mqtt://hub:1883"},
+		"ssl://ada:pw@hub":            {"mqtts://hub:8883", "ada", "pw"},
+		"tls://hub:8884":              {"mqtts://hub:8884"},
 		"ws://hub/mqtt":               {"ws://hub:80/mqtt"},
 		"wss://[::1]":                 {"wss://[::1]:443"},
 		"mqtt://ada@hub:1884":         {"mqtt://hub:1884", "ada"},

@@ -66,9 +66,9 @@ func New(o Options) (*Broker, error) {
 	address := cmp.Or(o.Listen, DefaultListen)
 	b.listener, err = net.Listen("tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("the embedded broker cannot start: %w; if that is your MQTT broker, use it with --mqtt mqtt://%s, or else give the embedded one another port", err, address)
+		return nil, fmt.Errorf("the embedded broker cannot start: %w; if that is your MQTT broker, use it with --mqtt mqtt://%s, or else give the embedded one another port with broker.listen in the configuration", err, address)
 	} else if err != nil {
-		return nil, fmt.Errorf("the embedded broker cannot start: %w; give it an address of this machine, such as %s", err, DefaultListen)
+		return nil, fmt.Errorf("the embedded broker cannot start: %w; set broker.listen to an address of this machine, such as %s", err, DefaultListen)
 	}
 	if !b.listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		b.policy.log.Warn("the embedded broker has no TLS, so its password and events cross the network in clear", "address", b.Addr())

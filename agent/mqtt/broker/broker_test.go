@@ -172,6 +172,7 @@ func TestAPortInUseComesWithItsRemedy(t *testing.T) {
 	address := start(t).Addr()
 	_, err := broker.New(broker.Options{Listen: address, DataDir: t.TempDir()})
 	require.ErrorContains(t, err, "--mqtt mqtt://"+address)
+	require.ErrorContains(t, err, "broker.listen")
 }
 
 func TestCredentialsAreMadeOnce(t *testing.T) {
