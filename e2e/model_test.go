@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"lintel/agent/api"
+	"lintel/agent/auth"
 	"lintel/agent/watch"
 	"lintel/inference/models"
 	"lintel/testkit"
@@ -114,4 +116,14 @@ func TestAUsersOwnEmbedder(t *testing.T) {
 	s.configure("")
 	names, _ = s.namedIn(s.glob("clip_people/A/*")[0])
 	require.Equal(t, []string{"A"}, names)
+
+	var actions []string
+	changes := run[api.Change](s, "changes")
+	for _, c := range changes {
+		actions = append(actions, c.Action)
+		require.Equal(t, auth.AtMachine(os.Getuid()), c.By)
+	}
+	require.Equal(t, []string{"person.enrol", "model.add", "gallery.reembed", "model.remove", "gallery.reembed"}, actions)
+	require.Equal(t, "mine", changes[1].Detail)
+	require.Contains(t, changes[2].Detail, "1 re-embedded")
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -9,8 +10,15 @@ import (
 	"lintel/agent/event"
 )
 
-// ListChanges tells who changed what, the newest first.
-var ListChanges = operation("changes", auth.Admin, (*Service).listChanges)
+// The operations on changes.
+var (
+	// ListChanges tells who changed what, the newest first.
+	ListChanges = operation("changes", auth.Admin, (*Service).listChanges)
+	// A command changes the models' files by itself, and then reports the model's
+	// name with one of these. They are not offered over HTTP.
+	ModelAdded   = report("model.add")
+	ModelRemoved = report("model.remove")
+)
 
 // Change is one thing that somebody changed.
 type Change struct {
@@ -38,10 +46,21 @@ func (s *Service) listChanges(_ context.Context, p Paging) (Changes, error) {
 	changes, next, err := s.changes.Before(p.Before, p.Limit)
 	for _, c := range changes {
 		if c.Person != nil {
-			c.Person.Name, _ = s.people.Name(c.Person.ID)
+			c.Person.Name, _ = s.Gallery.Name(c.Person.ID)
 		}
 	}
 	return Changes{append([]Change{}, changes...), next}, err
+}
+
+func report(action string) Operation[string, None] {
+	return operation(action, auth.Admin, func(s *Service, ctx context.Context, detail string) (None, error) {
+		return None{}, s.record(ctx, nil, action, detail)
+	})
+}
+
+// recordReembedding names the user of this process, as only the folder's holder re-embeds.
+func (s *Service) recordReembedding(weights string, templates int) {
+	_ = s.record(asOwnUser(context.Background()), nil, "gallery.reembed", "weights "+weights, fmt.Sprint(templates, " re-embedded"))
 }
 
 // record journals a change unless it failed, and returns that failure.

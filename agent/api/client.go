@@ -86,7 +86,7 @@ func (c *Client) Close() error {
 // Call does the operation.
 func (op Operation[In, Out]) Call(ctx context.Context, c *Client, in In) (out Out, err error) {
 	if c.Local != nil {
-		return op.Do(auth.With(ctx, auth.AtMachine(os.Getuid())), c.Local, in)
+		return op.Do(asOwnUser(ctx), c.Local, in)
 	}
 	var request bytes.Buffer
 	if err := gob.NewEncoder(&request).Encode(in); err != nil {
@@ -94,6 +94,10 @@ func (op Operation[In, Out]) Call(ctx context.Context, c *Client, in In) (out Ou
 	}
 	err = c.post(ctx, op.name, &request, func(answer *gob.Decoder) error { return answer.Decode(&out) })
 	return out, err
+}
+
+func asOwnUser(ctx context.Context) context.Context {
+	return auth.With(ctx, auth.AtMachine(os.Getuid()))
 }
 
 // Follow hands each new event to show, until ctx ends or the daemon does.

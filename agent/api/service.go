@@ -83,9 +83,10 @@ func (s *Service) load() error {
 			s.log.Warn("part of the gallery cannot be read", "error", err)
 		}
 	}
-	s.Journal, failures[3] = journal.New(s.events, s.people, s.Config.Device, s.log)
+	s.Journal, failures[3] = journal.New(s.events, s.Gallery, s.Config.Device, s.log)
 	s.Crops = crops.New(store.NewSightings(s.events, s.people), s.log)
 	s.changes = store.NewLedger[Change](s.events, s.people, "changes")
+	s.Gallery.Reembedded = s.recordReembedding
 	s.settings = store.NewTable[bool](s.people, "settings")
 	return errors.Join(failures[:]...)
 }

@@ -30,6 +30,8 @@ type Person struct {
 type Gallery struct {
 	// Level is how strictly faces are matched.
 	Level match.Level
+	// Reembedded, if set, is told how many templates Reembed has brought over to a model.
+	Reembedded func(model string, templates int)
 
 	people *store.People
 	// changing is held across the disk's wait, mu only across the change in
@@ -69,6 +71,16 @@ func (g *Gallery) Count() int {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	return len(g.byID)
+}
+
+// Name returns the name of the person of that id, if they are still enrolled.
+func (g *Gallery) Name(id string) (string, bool) {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	if p := g.byID[id]; p != nil {
+		return p.Name, true
+	}
+	return "", false
 }
 
 // Find returns the person of that name.
@@ -111,10 +123,10 @@ func CleanName(name string) (string, error) {
 	switch {
 	case name == "":
 		return "", refusal.Invalid.Errorf("the name is empty")
+	case utf8.RuneCountInString(name) > maxNameLength: // first, as the next error repeats it
+		return "", refusal.Invalid.Errorf("the name is longer than %d characters", maxNameLength)
 	case !utf8.ValidString(name):
 		return "", refusal.Invalid.Errorf("the name %q is not UTF-8 text", name)
-	case utf8.RuneCountInString(name) > maxNameLength:
-		return "", refusal.Invalid.Errorf("the name is longer than %d characters", maxNameLength)
 	}
 	return name, nil
 }

@@ -39,6 +39,10 @@ func TestPagesFollowEveryChange(t *testing.T) {
 	_, err = g.Remove(ids["Frank"])
 	require.NoError(t, err)
 	require.Equal(t, []string{"Ada", "bob", "émile", "Zoë", "Οδυσσέας"}, listed(g, all))
+	name, _ := g.Name(ids["ZOE"])
+	require.Equal(t, "Ada", name)
+	_, enrolled := g.Name(ids["Frank"])
+	require.False(t, enrolled)
 }
 
 func TestARemovedTemplateMatchesNoMore(t *testing.T) {

@@ -64,5 +64,8 @@ func (g *Gallery) Reembed(model string, embed func([]Stale) (map[string]face.Emb
 	for _, p := range changed {
 		g.set(p.ID, &p)
 	}
+	if err == nil && g.Reembedded != nil {
+		g.Reembedded(model, len(stale)-len(left))
+	}
 	return left, err
 }

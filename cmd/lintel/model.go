@@ -92,11 +92,25 @@ func (a *app) removeModel(ctx context.Context, id models.ID) error {
 	if err := a.shelf().Remove(id); err != nil {
 		return err
 	}
+	a.journalModel(ctx, api.ModelRemoved, id)
 	a.out.result(removedModel{id}, "Removed %s", id)
 	if string(id) == a.config.Recognition.Embedder {
 		a.out.note("warning: recognition.embedder still names it; change that, or add the model again")
 	}
 	return nil
+}
+
+// journalModel records a change that has been made. It does not use ask, which
+// would re-embed the gallery with whatever embedder this command has loaded.
+func (a *app) journalModel(ctx context.Context, change api.Operation[string, api.None], id models.ID) {
+	client, err := api.Connect(ctx, a.config, a.log)
+	if err == nil {
+		_, err = change.Call(ctx, client, string(id))
+		err = errors.Join(err, client.Close())
+	}
+	if err != nil {
+		a.out.note("warning: the change could not be journalled: %v", err)
+	}
 }
 
 // inputFlags are the conventions that a user's embedder was trained with.
@@ -178,6 +192,7 @@ func (a *app) addModel(ctx context.Context, candidate *models.Candidate, folder 
 	} else if err != nil {
 		return err
 	}
+	a.journalModel(ctx, api.ModelAdded, added.Name)
 	a.out.result(added, `Added %s, with thresholds from %d faces of %d people.
 It recognises %.1f%% of their same-person pairs, where mbf recognises %.1f%%.
 To use it, set recognition.embedder to %[1]s.`, added.Name, added.Faces, added.People, 100*added.Recall, 100*added.ReferenceRecall)

@@ -8,7 +8,7 @@ import { button, empty, row } from '../ui/parts.js';
 /** @type {Record<string, string | undefined>} */
 const words = {
   template: 'photo', link: 'sign-in link',
-  add: 'added', change: 'changed', enrol: 'enrolled', enrol_forced: 'enrolled in spite of a doubt', make: 'made', remove: 'removed', rename: 'renamed', revoke: 'revoked', use: 'used',
+  add: 'added', change: 'changed', enrol: 'enrolled', enrol_forced: 'enrolled in spite of a doubt', make: 'made', reembed: 're-embedded', remove: 'removed', rename: 'renamed', revoke: 'revoked', use: 'used',
 };
 const means = { account: '', token: ' (a token)', command: ' (on the command line)' };
 
