@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	stdlog "log"
 	"log/slog"
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -94,9 +96,8 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log
 		IdleTimeout:       time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		// Uploads that wait their turn must not fill the window that a connection's streams share.
-		HTTP2: &http.HTTP2Config{MaxConcurrentStreams: 60, MaxReceiveBufferPerStream: 64 << 10, MaxReceiveBufferPerConnection: 61 * 64 << 10},
-		// It would tell of each browser that balks at the certificate.
-		ErrorLog:    slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+		HTTP2:       &http.HTTP2Config{MaxConcurrentStreams: 60, MaxReceiveBufferPerStream: 64 << 10, MaxReceiveBufferPerConnection: 61 * 64 << 10},
+		ErrorLog:    stdlog.New(serverLog{log}, "", 0),
 		ConnContext: withPeer,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
@@ -116,6 +117,19 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log
 		return err
 	}
 	return nil
+}
+
+// serverLog takes net/http's complaints. Most are of browsers that balk at the
+// certificate, but a handler's panic is a fault of Lintel's.
+type serverLog struct{ log *slog.Logger }
+
+func (s serverLog) Write(line []byte) (int, error) {
+	text, level := strings.TrimSpace(string(line)), slog.LevelDebug
+	if strings.Contains(text, ": panic serving ") {
+		level = slog.LevelError
+	}
+	s.log.Log(context.Background(), level, "the HTTP server reports", "error", text)
+	return len(line), nil
 }
 
 // withPeer makes the user at the other end of the socket the caller. The
