@@ -59,6 +59,7 @@ func (r *rig) agree(ctx context.Context, fail func(error)) {
 		} else {
 			c.stop()
 			r.daemon.health.Reporter(c.part())(nil) // its fault ends with it
+			r.daemon.metrics.Forget(c.Name)
 		}
 	}
 	running := make([]rigged, len(listed))

@@ -62,7 +62,11 @@ func TestTheAPIKeepsItsContract(t *testing.T) {
 	require.Len(t, s.status().Cameras, 1, "the camera and its password are kept")
 	c.url = s.status().Console
 	c.expect(http.StatusOK, "POST /api/v1/session", object{"name": "owner", "password": ownersPassword})
+	s.eventually("a frame is examined", func() bool {
+		return strings.Contains(c.expect(http.StatusOK, "GET /metrics", nil), `frame_age_seconds_count{camera="porch"}`)
+	})
 	c.expect(http.StatusNoContent, "DELETE /api/v1/cameras/porch", nil)
+	require.NotContains(t, c.expect(http.StatusOK, "GET /metrics", nil), "porch")
 	require.Empty(t, daemon.children())
 	c.expect(http.StatusNoContent, "DELETE /api/v1/session", nil)
 	c.expect(http.StatusUnauthorized, "GET /api/v1/session", nil)
@@ -154,6 +158,9 @@ func (c *apiClient) watchPreview() {
 	c.awaitLine(c.open(http.StatusOK, "GET "+porch+"/scenes", nil), string(face.OutsideZone))
 	c.expect(http.StatusOK, "PATCH "+porch, object{"zone": face.Zone{}})
 	c.expect(http.StatusNotFound, "GET /api/v1/cameras/absent/snapshot", nil)
+
+	c.expect(http.StatusNoContent, "GET "+porch+"/whep", nil)
+	require.Equal(c, "application/sdp", c.open(http.StatusOK, "OPTIONS "+porch+"/whep", nil).header.Get("Accept-Post"))
 
 	// The offer has no candidates, so nothing connects.
 	peer, err := webrtc.NewPeerConnection(webrtc.Configuration{})
@@ -251,6 +258,39 @@ func (s *site) requireNowhere(log string, secrets ...string) {
 			require.False(s, strings.Contains(text, secret), "%s holds %q", place, secret)
 		}
 	}
+}
+
+func TestSavingACamerasSettingsKeepsTheVisit(t *testing.T) {
+	s := newSite(t)
+	s.enrolClipPeople("B")
+	camera := rtspcam.New(t, rtspcam.Options{})
+	camera.Loop(testkit.Clip(t, "milk"))
+	s.serve()
+	c := s.signedInClient()
+	c.expect(http.StatusCreated, "POST /api/v1/cameras", object{"name": "porch", "url": camera.URL()})
+	s.eventually("B is matched", func() bool { return len(matched(s.journal())) > 0 })
+
+	// The source is sent back unchanged, as the console's form does.
+	c.expect(http.StatusOK, "PATCH /api/v1/cameras/porch", object{
+		"url": camera.URL(), "user": "", "zone": face.Zone{Right: 1, Bottom: 0.9}, "min_face": 40, "night_match": true,
+	})
+	scenes := c.open(http.StatusOK, "GET /api/v1/cameras/porch/scenes", nil)
+	for range 10 {
+		c.awaitLine(scenes, `"name":"B"`)
+	}
+	require.Equal(t, []string{"B"}, matched(s.journal()))
+}
+
+func TestAServiceLeadsItsUserToTheLinkWithoutLoggingIt(t *testing.T) {
+	s := newSite(t)
+	require.Contains(t, s.try("sign-in", "--json").stderr, "No daemon serves "+s.path("data"))
+	daemon := s.serve()
+	s.eventually("the log names the command", func() bool { return strings.Contains(daemon.output(), "`lintel sign-in`") })
+	require.NotContains(t, daemon.output(), "/welcome/")
+	link := s.try("sign-in")
+	require.Contains(t, link.stdout, s.status().Console+"/#/welcome/")
+	require.Contains(t, link.stdout, "--listen", "a phone cannot open a link to loopback")
+	require.Empty(t, link.stderr)
 }
 
 func TestAccessIsManagedWithoutADaemon(t *testing.T) {

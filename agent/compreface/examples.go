@@ -83,11 +83,11 @@ func (s server) named(r *request, name string) ([]gallery.Person, error) {
 }
 
 func (s server) listExamples(r *request) (page examplePage, err error) {
-	page = examplePage{Faces: []example{}, Number: r.whole("page", 0, 0, math.MaxInt32), Size: r.whole("size", usualPage, 1, maxPage)}
+	page = examplePage{Faces: []example{}, Number: r.params.Number("page", 0, 0, math.MaxInt32), Size: r.params.Number("size", usualPage, 1, maxPage)}
 	var people []gallery.Person
 	switch name := r.params.Get("subject"); {
-	case r.mistake != nil:
-		err = r.mistake
+	case r.params.Err != nil:
+		err = r.params.Err
 	case name != "":
 		people, err = s.named(r, name)
 	default:
@@ -162,7 +162,7 @@ func (s server) exampleCrop(r *request) (api.JPEG, error) {
 // deleteExamples means everyone only when there are no parameters at all, and
 // not when the subject is empty or misspelt.
 func (s server) deleteExamples(r *request) (out deleted, err error) {
-	if len(r.params) == 0 {
+	if len(r.params.Values) == 0 {
 		people, err := api.RemoveEveryone.Do(r.Context(), s.Service, api.None{})
 		for _, p := range people {
 			out.Deleted += p.Templates

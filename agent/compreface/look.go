@@ -63,9 +63,9 @@ type results[T any] struct {
 
 // find returns the faces of a picture that the request asks for, the largest first.
 func (s server) find(r *request, content []byte) (faces []found, err error) {
-	limit, least := r.whole("limit", 0, 0, math.MaxInt32), r.probability("det_prob_threshold")
-	if r.mistake != nil {
-		return nil, r.mistake
+	limit, least := r.params.Number("limit", 0, 0, math.MaxInt32), r.params.Share("det_prob_threshold")
+	if r.params.Err != nil {
+		return nil, r.params.Err
 	}
 	all, err := api.Identify.Do(r.Context(), s.Service, one(content))
 	if err != nil {
@@ -110,7 +110,7 @@ func (s server) nearest(f found, count int) []gallery.Result {
 }
 
 func (s server) recognise(r *request) (out results[recognised], err error) {
-	count := r.whole("prediction_count", 1, 1, math.MaxInt32)
+	count := r.params.Number("prediction_count", 1, 1, math.MaxInt32)
 	faces, err := s.detect(r)
 	for _, f := range faces.Result {
 		guesses := []guess{}

@@ -1,12 +1,9 @@
 package compreface
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"net/http"
-	"net/url"
-	"strconv"
 	"strings"
 
 	"lintel/agent/api"
@@ -17,35 +14,7 @@ import (
 // request is a call with its parameters.
 type request struct {
 	*http.Request
-	params url.Values
-	// mistake is the first wrong number among those that were read.
-	mistake error
-}
-
-// parse refuses a query that it cannot read whole, since a subject that went
-// missing from it would mean everyone.
-func parse(r *http.Request) (*request, error) {
-	params, err := url.ParseQuery(r.URL.RawQuery)
-	if err != nil {
-		return nil, refusal.Invalid.Errorf("the query cannot be read (%v); percent-encode its values", err)
-	}
-	return &request{Request: r, params: params}, nil
-}
-
-func (r *request) whole(key string, usual, least, most int) int {
-	n, err := strconv.Atoi(cmp.Or(r.params.Get(key), strconv.Itoa(usual)))
-	if err != nil || n < least || n > most {
-		r.mistake = cmp.Or(r.mistake, refusal.Invalid.Errorf("%s must be a whole number from %d to %d", key, least, most))
-	}
-	return n
-}
-
-func (r *request) probability(key string) float32 {
-	p, err := strconv.ParseFloat(cmp.Or(r.params.Get(key), "0"), 32)
-	if valid := err == nil && p >= 0 && p <= 1; !valid {
-		r.mistake = cmp.Or(r.mistake, refusal.Invalid.Errorf("%s must be a number from 0 to 1", key))
-	}
-	return float32(p)
+	params *web.Values
 }
 
 func (r *request) decode(body any) error {

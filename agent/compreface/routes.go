@@ -43,7 +43,8 @@ func Routes(service *api.Service) []web.Route {
 func call[Out any](pattern string, role auth.Role, status int, answer func(*request) (Out, error)) web.Route {
 	return web.Route{Pattern: pattern, Role: role, Refuse: fail, Handler: http.HandlerFunc(func(w http.ResponseWriter, raw *http.Request) {
 		var out any
-		r, err := parse(raw)
+		r := &request{raw, web.Query(raw)}
+		err := r.params.Err
 		if err == nil {
 			out, err = answer(r)
 		}
@@ -51,8 +52,7 @@ func call[Out any](pattern string, role auth.Role, status int, answer func(*requ
 		case err != nil:
 			fail(w, err)
 		case isPicture:
-			w.Header().Set("Content-Type", "image/jpeg")
-			_, _ = w.Write(picture)
+			web.WriteJPEG(w, picture)
 		default:
 			web.WriteJSON(w, status, out)
 		}

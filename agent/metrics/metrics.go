@@ -90,6 +90,12 @@ func (s *Set) Examined(camera string, decoded time.Time) {
 // Count counts an event.
 func (s *Set) Count(e event.Event) { s.events.WithLabelValues(e.Camera, string(e.Type)).Inc() }
 
+// Forget drops the series of a camera that is no more.
+func (s *Set) Forget(camera string) {
+	s.age.DeleteLabelValues(camera)
+	s.events.DeletePartialMatch(prometheus.Labels{"camera": camera})
+}
+
 // Stages tells the speed of the networks that have run, in the pipeline's order.
 func (s *Set) Stages() []api.Stage {
 	s.mu.Lock()

@@ -62,6 +62,12 @@ func WriteJSON(w http.ResponseWriter, status int, value any) {
 	_ = json.NewEncoder(w).Encode(value) // the caller has gone
 }
 
+// WriteJPEG answers with a picture.
+func WriteJPEG(w http.ResponseWriter, picture api.JPEG) {
+	w.Header().Set("Content-Type", "image/jpeg")
+	_, _ = w.Write(picture)
+}
+
 // handler returns an error only if it has not begun to answer.
 type handler func(http.ResponseWriter, *http.Request) error
 
@@ -77,11 +83,7 @@ type writer func(w http.ResponseWriter, out any)
 func ok(w http.ResponseWriter, out any)      { WriteJSON(w, http.StatusOK, out) }
 func created(w http.ResponseWriter, out any) { WriteJSON(w, http.StatusCreated, out) }
 func done(w http.ResponseWriter, _ any)      { w.WriteHeader(http.StatusNoContent) }
-
-func picture(w http.ResponseWriter, out any) {
-	w.Header().Set("Content-Type", "image/jpeg")
-	_, _ = w.Write(out.(api.JPEG))
-}
+func picture(w http.ResponseWriter, out any) { WriteJPEG(w, out.(api.JPEG)) }
 
 // stream is an answer that is sent piece by piece.
 type stream struct {

@@ -84,6 +84,10 @@ func TestBadInputIsNamed(t *testing.T) {
 		{"POST /api/v1/accounts", `{"name":"a","role":"viewer","password":"short"}`, "from 8 to 256"},
 		{"POST /api/v1/identify", "{}", "multipart"},
 		{"GET /api/v1/people?limit=1001", "", "from 1 to 1000"},
+		{"GET /api/v1/people?q=100%", "", "percent-encode"},
+		{"GET /api/v1/events/export?camera=a;b", "", "percent-encode"},
+		{"GET /api/v1/events/stream?person=%zz", "", "percent-encode"},
+		{"DELETE /api/v1/recognition/faces?subject=a;b", "", "percent-encode"},
 		{"GET /api/v1/events?type=mach", "", "not one of the types"},
 		{"GET /api/v1/events/export?since=yesterday", "", "since must be a time"},
 	} {
@@ -101,6 +105,8 @@ func TestBodiesAreBounded(t *testing.T) {
 	form := admin.with("Content-Type", "multipart/form-data; boundary=b")
 	const part = "--b\r\nContent-Disposition: form-data; name=file; filename=a\r\n\r\n"
 	require.Contains(t, form.expect(http.StatusRequestEntityTooLarge, "POST /api/v1/people", strings.Repeat(part+"a\r\n", maxFiles+1)+"--b--").text, "32 files")
+	named := "--b\r\nContent-Disposition: form-data; name=name\r\n\r\n" + strings.Repeat("\xff", 1<<20) + "\r\n"
+	require.Less(t, len(form.expect(http.StatusBadRequest, "POST /api/v1/people", named+part+"a\r\n--b--").text), 200, "a long name is not repeated")
 	unsized = io.MultiReader(strings.NewReader(part), strings.NewReader(strings.Repeat("a", MaxUpload)))
 	require.Contains(t, form.send("POST /api/v1/people", unsized).text, "25 MB")
 }

@@ -486,6 +486,18 @@ paths:
       responses:
         "201": {description: "The answer. Location names the session.", content: {application/sdp: {}}}
         default: {$ref: "#/components/responses/Preview"}
+    get:
+      summary: Check that the WHEP endpoint is there
+      x-role: viewer
+      responses:
+        "204": {description: It is.}
+        default: {$ref: "#/components/responses/Preview"}
+    options:
+      summary: Ask what the WHEP endpoint takes
+      x-role: viewer
+      responses:
+        "200": {description: Accept-Post names the type of an offer.}
+        default: {$ref: "#/components/responses/Preview"}
   /api/v1/cameras/{camera}/whep/{session}:
     parameters: [{$ref: "#/components/parameters/Camera"}, {name: session, in: path, required: true, schema: {type: string}}]
     patch:
@@ -713,9 +725,9 @@ components:
       properties:
         time: {type: string, format: date-time}
         by: {$ref: "#/components/schemas/Caller"}
-        action: {type: string, description: "Such as person.enrol, person.rename, template.remove, camera.change or token.revoke."}
+        action: {type: string, description: "Such as person.enrol, person.rename, template.remove, camera.change, token.revoke, model.add or gallery.reembed."}
         person: {type: object, description: The name is empty once they are removed., required: [id, name], properties: {id: {type: string}, name: {type: string}}}
-        detail: {type: string, description: "The camera, account, token, template or keys concerned."}
+        detail: {type: string, description: "The camera, account, token, template, model or keys concerned."}
     Camera:
       type: object
       required: [name, url, has_password, min_face, zone, night_match, locked, state, width, height, frames, dropped, restarts]

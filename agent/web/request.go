@@ -10,9 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"lintel/agent/api"
 	"lintel/agent/event"
@@ -62,63 +60,21 @@ func unreadable(wanted string, err error) error {
 	return nil
 }
 
-// values reads a query or a form, and keeps the first mistake in it.
-type values struct {
-	url.Values
-	err error
-}
-
-func query(r *http.Request) *values { return &values{Values: r.URL.Query()} }
-
-func (v *values) mistake(format string, args ...any) {
-	v.err = cmp.Or(v.err, refusal.Invalid.Errorf(format, args...))
-}
-
-func (v *values) number(key string, usual, low, high int) int {
-	if v.Get(key) == "" {
-		return usual
-	}
-	n, err := strconv.Atoi(v.Get(key))
-	if err != nil || n < low || n > high {
-		v.mistake("%s must be a whole number from %d to %d", key, low, high)
-	}
-	return n
-}
-
-func (v *values) flag(key string) bool {
-	set, err := strconv.ParseBool(cmp.Or(v.Get(key), "false"))
-	if err != nil {
-		v.mistake("%s must be true or false", key)
-	}
-	return set
-}
-
-func (v *values) time(key string) time.Time {
-	// A + that was not escaped arrives as a space.
-	t, err := time.Parse(time.RFC3339, strings.ReplaceAll(v.Get(key), " ", "+"))
-	if err != nil && v.Get(key) != "" {
-		v.mistake("%s must be a time such as 2027-01-31T08:00:00Z", key)
-	}
-	return t
-}
-
-func (v *values) limit() int { return v.number("limit", usualPage, 1, maxPage) }
-
 func paging(r *http.Request) (api.Paging, error) {
-	q := query(r)
-	p := api.Paging{Before: uint64(q.number("before", 0, 0, math.MaxInt)), Limit: q.limit()}
-	return p, q.err
+	q := Query(r)
+	p := api.Paging{Before: uint64(q.Number("before", 0, 0, math.MaxInt)), Limit: q.limit()}
+	return p, q.Err
 }
 
 func peopleQuery(r *http.Request) (gallery.Query, error) {
-	q := query(r)
-	page := gallery.Query{Text: q.Get("q"), Offset: q.number("offset", 0, 0, math.MaxInt), Limit: q.limit()}
-	return page, q.err
+	q := Query(r)
+	page := gallery.Query{Text: q.Get("q"), Offset: q.Number("offset", 0, 0, math.MaxInt), Limit: q.limit()}
+	return page, q.Err
 }
 
 func eventQuery(r *http.Request) (e api.EventQuery, _ error) {
-	q := query(r)
-	e.Paging, q.err = paging(r)
+	q := Query(r)
+	e.Paging, q.Err = paging(r)
 	e.Person, e.Camera, e.Since, e.Until = q.Get("person"), q.Get("camera"), q.time("since"), q.time("until")
 	for _, kind := range q.Values["type"] {
 		if slices.Contains([]event.Type{event.Match, event.Unknown, event.Spoof, event.Unusable, event.Health}, event.Type(kind)) {
@@ -127,7 +83,7 @@ func eventQuery(r *http.Request) (e api.EventQuery, _ error) {
 			q.mistake("%q is not one of the types match, unknown, spoof, unusable and health", kind)
 		}
 	}
-	return e, q.err
+	return e, q.Err
 }
 
 // Form reads a multipart form into memory, since a face must not be left in a
@@ -170,9 +126,9 @@ func files(r *http.Request) ([]api.File, error) {
 
 func photos(r *http.Request) (api.Photos, error) {
 	fields, files, err := Form(r, "file")
-	form := &values{fields, err}
-	p := api.Photos{Name: form.Get("name"), Files: files, Face: form.number("face", 0, 0, 256), Force: form.flag("force")}
-	return p, form.err
+	form := &Values{fields, err}
+	p := api.Photos{Name: form.Get("name"), Files: files, Face: form.Number("face", 0, 0, 256), Force: form.flag("force")}
+	return p, form.Err
 }
 
 // origin is the address that a request came from. All of an IPv6 network is one,

@@ -61,6 +61,8 @@ func (s *Server) Routes() []Route {
 		call(s, "DELETE /api/v1/cameras/{camera}", api.RemoveCamera, path("camera"), done),
 		{Pattern: "POST /api/v1/cameras/{camera}/enrol", Role: api.EnrolFromCamera.Role, Handler: handler(s.enrolFromCamera)},
 		view("POST /api/v1/cameras/{camera}/whep", s.Preview.WHEP),
+		view("GET /api/v1/cameras/{camera}/whep", s.Preview.WHEP),
+		view("OPTIONS /api/v1/cameras/{camera}/whep", s.Preview.WHEP),
 		view("PATCH /api/v1/cameras/{camera}/whep/{session}", s.Preview.Session),
 		view("DELETE /api/v1/cameras/{camera}/whep/{session}", s.Preview.Session),
 		view("GET /api/v1/cameras/{camera}/mjpeg", s.Preview.MJPEG),

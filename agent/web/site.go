@@ -68,9 +68,11 @@ func URL(address string, c config.Console) string {
 }
 
 func usesTLS(host string, c config.Console) bool {
-	isLoopback := host == "localhost" || net.ParseIP(host).IsLoopback()
-	return c.Cert != "" || !isLoopback && !c.PlainHTTP
+	return c.Cert != "" || !IsLoopback(host) && !c.PlainHTTP
 }
+
+// IsLoopback reports whether only this machine can reach a host.
+func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // ownAddresses lists the machine's IPv4 addresses that others may reach.
 func ownAddresses() (own []net.IP) {

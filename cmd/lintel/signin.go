@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -53,12 +54,16 @@ func (a *app) printLink(ctx context.Context, client *api.Client) error {
 	site := status.Daemon
 	if site == nil {
 		site = &api.DaemonStatus{Console: web.URL(cmp.Or(a.config.Listen, config.UsualListen), a.config.Console)}
-		a.out.note("The daemon is not running. Start `lintel serve` before you open the link.")
+		a.out.note("No daemon serves %s. Start `lintel serve` before you open the link. If it is running, as another user or with "+
+			"another configuration, this link will not work: run `lintel sign-in` as that user, with that configuration.", a.config.DataDir)
 	}
 	r := signInResult{site.Console + "/#/welcome/" + ticket.Secret, ticket.Secret, ticket.Expires, site.Certificate}
 	text := "Open this link within an hour, to choose a name and a password. It works once.\n\n  " + r.URL + "\n"
 	if r.Certificate != "" {
 		text += "\nIf the browser warns of the certificate, check that its SHA-256 is\n  " + r.Certificate + "\n"
+	}
+	if address, err := url.Parse(site.Console); err == nil && web.IsLoopback(address.Hostname()) {
+		text += "\nIt opens on this machine alone. For a phone, set `listen: ':8470'` in the configuration, or serve with `--listen :8470`.\n"
 	}
 	if outputOnTerminal() {
 		text = qrCode(r.URL) + "\n" + text

@@ -38,7 +38,7 @@ export async function cameraPage({ id, signal, reload }) {
   const camera = await find(id, signal);
   const fault = h('p', { class: 'notice bad' });
   const picture = h('div');
-  // A change restarts the camera, so its picture may come only after the page.
+  // A new address or password restarts the camera, so its picture may come only after the page.
   const unreachable = await poll(signal, async () => {
     const now = await find(id, signal);
     redraw(fault, now.fault && explain(now.fault));
