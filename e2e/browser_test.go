@@ -10,12 +10,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
+	"lintel/agent/event"
 	"lintel/face"
 	"lintel/testkit"
 	"lintel/testkit/browser"
@@ -117,7 +119,6 @@ func TestBrowserGoesFromTheLinkToARecognisedFaceOnAPhone(t *testing.T) {
 	u.press("Cameras")
 	u.press("Settings and zone")
 	u.Until(`document.querySelector('.zone-editor img')?.naturalWidth`)
-	u.excused = []string{"/cameras/front/snapshot"} // while the camera restarts
 	u.enter("Narrowest face, in pixels", "90")
 	u.press("Save")
 	u.Until(control("Narrowest face, in pixels") + `?.defaultValue === '90'`)
@@ -196,6 +197,58 @@ func TestBrowserPlaysAnMJPEGCameraAndRecognisesAnUpload(t *testing.T) {
 	u.look("live-fault")
 	camera.Start()
 	u.watchesWebRTC()
+}
+
+func TestBrowserFiltersEventsByKindAndTimeOverTLS(t *testing.T) {
+	camera := rtspcam.New(t, rtspcam.Options{})
+	s := newSite(t)
+	s.enrolClipPeople("B")
+	s.configure(fmt.Sprintf("cameras: [{name: front, url: %q}]\nconsole: {cert: site.pem, key: site.pem}\n", camera.URL()))
+	trust := s.giveCertificate("site.pem")
+	// The page's times are in the browser's zone, which is here never the daemon's.
+	const zone = 5*time.Hour + 45*time.Minute
+	s.serve()
+	u := signIn(s, browser.New(t, trust, chromedp.Env("TZ=Asia/Kathmandu")), desktop)
+	require.Equal(t, "https: h2", browser.Eval[string](u.Page, `location.protocol + ' ' + performance.getEntriesByType('navigation')[0].nextHopProtocol`))
+	u.watchesWebRTC()
+	<-camera.Play(testkit.Clip(t, "milk"))
+	u.seesMatch("B")
+	camera.Loop(testkit.Clip(t, "walk"))
+	u.press("Events")
+	shows := func(matches, strangers bool) {
+		t.Helper()
+		u.Until(fmt.Sprintf(`!document.querySelector('[aria-busy]') && !!document.querySelector('.feed .match') === %t && !!document.querySelector('.feed .unknown') === %t`, matches, strangers))
+	}
+	shows(true, true)
+	u.choose("Kind", "Not")
+	shows(false, true)
+	u.Do(chromedp.KeyEvent(kb.ArrowUp))
+	shows(true, false)
+
+	events := s.journal()
+	minute := events[slices.IndexFunc(events, func(e event.Event) bool { return e.Type == event.Match })].Time.UTC().Add(zone)
+	set := func(label string, after time.Duration) {
+		browser.Eval[any](u.Page, fmt.Sprintf(`((e) => { e.value = %q; e.dispatchEvent(new Event('change')) })(%s)`,
+			minute.Add(after).Format("2006-01-02T15:04"), control(label)))
+	}
+	set("From", time.Minute)
+	u.sees("No events fit")
+	set("From", 0)
+	shows(true, false)
+	set("To", 0)
+	u.sees("No events fit")
+	set("To", time.Minute)
+	shows(true, false)
+	export := browser.Eval[string](u.Page, "fetch("+control("Export CSV")+".href).then((r) => r.text())")
+	require.Contains(t, export, ",match,front,B,")
+	require.NotContains(t, export, ",unknown,")
+
+	set("From", time.Minute)
+	u.sees("No events fit")
+	u.Do(chromedp.Reload())
+	u.sees("No events fit")
+	u.press("Clear the filters")
+	shows(true, true)
 }
 
 func TestBrowserGivesEachUploadedFileItsResult(t *testing.T) {

@@ -3,7 +3,12 @@
 package e2e
 
 import (
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,9 +52,26 @@ type user struct {
 // newUser starts the daemon, and signs in by its one-time link.
 func newUser(t *testing.T, s *site, view viewport, args ...string) *user {
 	s.serve(append([]string{"--listen", "127.0.0.1:0"}, args...)...)
-	u := &user{site: s, Page: browser.New(t), view: view}
-	t.Cleanup(func() {
-		require.Empty(t, slices.DeleteFunc(u.Errors(), func(text string) bool {
+	return signIn(s, browser.New(t), view)
+}
+
+// giveCertificate writes a certificate and its key, and returns the option by which a browser trusts that one.
+func (s *site) giveCertificate(name string) chromedp.ExecAllocatorOption {
+	server := httptest.NewTLSServer(nil)
+	server.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
+	require.NoError(s, err)
+	require.NoError(s, os.WriteFile(s.path(name), append(
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
+	pin := sha256.Sum256(server.Certificate().RawSubjectPublicKeyInfo)
+	return chromedp.Flag("ignore-certificate-errors-spki-list", base64.StdEncoding.EncodeToString(pin[:]))
+}
+
+func signIn(s *site, page *browser.Page, view viewport) *user {
+	u := &user{site: s, Page: page, view: view}
+	s.Cleanup(func() {
+		require.Empty(s, slices.DeleteFunc(u.Errors(), func(text string) bool {
 			return slices.ContainsFunc(u.excused, func(part string) bool { return strings.Contains(text, part) })
 		}), "errors in the browser's console")
 	})
