@@ -7,6 +7,7 @@ import (
 
 	"lintel/agent/api"
 	"lintel/agent/gallery"
+	"lintel/agent/refusal"
 	"lintel/agent/watch"
 	"lintel/capture/photo"
 	"lintel/face"
@@ -150,6 +151,9 @@ func (s server) verify(r *request) (out results[verified], err error) {
 	p, err := r.pictures()
 	if err != nil {
 		return out, err
+	}
+	if len(p.Source) == 0 || len(p.Target) == 0 {
+		return out, refusal.Invalid.Errorf("send both source_image and target_image")
 	}
 	sources, err := s.find(r, p.Source)
 	if err != nil {

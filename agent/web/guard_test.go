@@ -76,13 +76,14 @@ func TestGuessingIsCutShort(t *testing.T) {
 }
 
 func TestBadInputIsNamed(t *testing.T) {
-	admin := newFixture(t, config.Console{}).admin()
+	admin := newFixture(t, config.Console{}).admin().with("Content-Type", "application/json")
 	for _, c := range []struct{ call, body, words string }{
 		{"POST /api/v1/tokens", `{"nmae":"a"}`, `unknown field \"nmae\"`},
 		{"POST /api/v1/tokens", `{"name":1}`, "name has the wrong type"},
 		{"POST /api/v1/tokens", `{"name":"a","role":"anyone"}`, "viewer, operator and admin"},
 		{"POST /api/v1/accounts", `{"name":"a","role":"viewer","password":"short"}`, "from 8 to 256"},
 		{"POST /api/v1/identify", "{}", "multipart"},
+		{"POST /api/v1/verification/verify", `{"source_image":"AAAA"}`, "target_image"},
 		{"GET /api/v1/people?limit=1001", "", "from 1 to 1000"},
 		{"GET /api/v1/people?q=100%", "", "percent-encode"},
 		{"GET /api/v1/events/export?camera=a;b", "", "percent-encode"},
