@@ -124,3 +124,14 @@ func TestBadPhotosAreRefusedWithTheirCause(t *testing.T) {
 	}
 	require.Empty(t, run[gallery.Person](s, "people", "list"))
 }
+
+func TestASecondRunAddsNothingWhateverTheOrderOfThePhotos(t *testing.T) {
+	s := newSite(t)
+	require.NoError(t, os.Mkdir(s.path("people"), 0o700))
+	require.NoError(t, os.Symlink(s.dataset("lfw/Arnold_Schwarzenegger"), s.path("people/one")))
+	s.try("enroll", "--dir", s.path("people"))
+	before := run[gallery.Person](s, "people", "list")
+	require.Greater(t, before[0].Templates, 5)
+	s.try("enroll", "--dir", s.path("people"))
+	require.Equal(t, before, run[gallery.Person](s, "people", "list"))
+}

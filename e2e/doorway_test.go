@@ -156,11 +156,14 @@ func TestALookAlikeGetsInNeitherByAnEnhancedSnapshotNorAsASecondView(t *testing.
 	walkOf := func(frames string) string {
 		return testkit.FFmpeg(t, "walk.mp4", "-vf trim="+frames+",setpts=PTS-STARTPTS -preset ultrafast -crf 18", s.dataset("chokepoint/doorway.mp4"))
 	}
-	run[fileResult](s, "enroll", "24", testkit.FFmpeg(t, "enhanced.png", "-vf normalize,colortemperature=5000", crop("24")))
-	require.Equal(t, []string{"24"}, matched(run[event.Event](s, "replay", walkOf("start_frame=510:end_frame=550"))))
-	require.Empty(t, matched(run[event.Event](s, "replay", walkOf("start_frame=595:end_frame=640"))))
+	herself, lookAlike := walkOf("start_frame=510:end_frame=550"), walkOf("start_frame=595:end_frame=640")
+	for _, edit := range []string{"normalize,colortemperature=5000", "scale=iw*3:-1,lutrgb=r=val*1.4:g=val*1.4:b=val*1.4"} {
+		s := newSite(t)
+		run[fileResult](s, "enroll", "24", testkit.FFmpeg(t, "enhanced.jpg", "-q:v 2 -vf "+edit, crop("24")))
+		require.Equal(t, []string{"24"}, matched(run[event.Event](s, "replay", herself)), edit)
+		require.Empty(t, matched(run[event.Event](s, "replay", lookAlike)), edit)
+	}
 
-	s = newSite(t)
 	run[fileResult](s, "enroll", "24", crop("24"))
 	require.Contains(t, s.try("enroll", "24", crop("36")).stdout, "not the person")
 }

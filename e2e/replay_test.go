@@ -47,3 +47,13 @@ func TestPrintsOfAnEnrolledPersonAreSpoofs(t *testing.T) {
 		}
 	}
 }
+
+func TestSensorNoiseDoesNotBringAPrintToLife(t *testing.T) {
+	s := newSite(t)
+	run[fileResult](s, "enroll", "1", s.glob("nuaa/live/0001/*")[0])
+	for _, noise := range []string{"12", "20", "28"} {
+		events := run[event.Event](s, "replay", still(t, s.dataset("nuaa/print/0001/0001_00_01_03_38.jpg"), "noise=allf=t:alls="+noise))
+		require.Contains(t, types(events), event.Spoof, noise)
+		require.Empty(t, matched(events), noise)
+	}
+}

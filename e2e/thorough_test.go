@@ -56,8 +56,7 @@ func TestThoroughAThousandPeople(t *testing.T) {
 	require.Less(t, report.Strangers.Share, 0.001)
 }
 
-// People are enrolled from one photo, enlarged as a phone's would be. Another
-// photo, shrunk, blurred and compressed, is held still before the camera.
+// People are enrolled from one photo. Another, shrunk, blurred and compressed, is held still before the camera.
 func TestThoroughSimulatedDoorbell(t *testing.T) {
 	const people, framesEach = 200, 15
 	s := newSite(t)
@@ -71,7 +70,7 @@ func TestThoroughSimulatedDoorbell(t *testing.T) {
 		name := filepath.Base(folder)
 		names = append(names, name)
 		require.NoError(t, os.MkdirAll(s.path("people"), 0o700))
-		require.NoError(t, os.Rename(testkit.FFmpeg(t, "p.jpg", "-vf crop=170:190,scale=iw*3:-1 -q:v 2", photos[0]), s.path("people/"+name+".jpg")))
+		require.NoError(t, os.Rename(testkit.FFmpeg(t, "p.jpg", "-vf crop=170:190 -q:v 2", photos[0]), s.path("people/"+name+".jpg")))
 		fmt.Fprintf(&list, "file '%s'\n", photos[1])
 	}
 	require.NoError(t, os.WriteFile(s.path("list"), []byte(list.String()), 0o600))
@@ -79,26 +78,29 @@ func TestThoroughSimulatedDoorbell(t *testing.T) {
 	clip := testkit.FFmpeg(t, "doorbell.mp4", fmt.Sprintf(
 		"-r 1 -f concat -safe 0 -i %s -vf scale=176:176,gblur=sigma=0.8,fps=%d -crf 30 -pix_fmt yuv420p", s.path("list"), framesEach))
 
-	answers := map[string]event.Type{}
-	for _, e := range run[event.Event](s, "replay", clip) {
-		// LFW names only the face in the middle, and others are in some pictures.
-		if (face.Point{X: float32(e.Box[0] + e.Box[2]/2), Y: float32(e.Box[1] + e.Box[3]/2)}).Distance(face.Point{X: 88, Y: 88}) > 25 {
-			continue
+	for _, level := range []string{"standard", "relaxed"} {
+		s.configure("recognition: {security: " + level + "}")
+		answers := map[string]event.Type{}
+		for _, e := range run[event.Event](s, "replay", clip) {
+			// LFW names only the face in the middle, and others are in some pictures.
+			if (face.Point{X: float32(e.Box[0] + e.Box[2]/2), Y: float32(e.Box[1] + e.Box[3]/2)}).Distance(face.Point{X: 88, Y: 88}) > 25 {
+				continue
+			}
+			shown := names[e.Frame/framesEach]
+			if e.Type == event.Match {
+				require.Equal(t, shown, e.Person.Name)
+			}
+			if answers[shown] != event.Match {
+				answers[shown] = e.Type
+			}
 		}
-		shown := names[e.Frame/framesEach]
-		if e.Type == event.Match {
-			require.Equal(t, shown, e.Person.Name)
+		counts := map[event.Type]int{}
+		for _, name := range names {
+			counts[answers[name]]++
 		}
-		if answers[shown] != event.Match {
-			answers[shown] = e.Type
-		}
+		t.Logf("%s, of %d people: %v", level, people, counts)
+		require.Greater(t, counts[event.Match], people/4)
 	}
-	counts := map[event.Type]int{}
-	for _, name := range names {
-		counts[answers[name]]++
-	}
-	t.Logf("of %d people: %v", people, counts)
-	require.Greater(t, counts[event.Match], counts[event.Unknown])
 }
 
 func TestThoroughWeightedPoolingBeatsThePlainMean(t *testing.T) {

@@ -12,6 +12,8 @@ type Traits struct {
 	Masked  bool    `json:"masked,omitempty"`
 	// Grey is set for a picture without colour, such as an infrared one.
 	Grey bool `json:"grey,omitempty"`
+	// Posed is set for a portrait whose face is large and finely detailed.
+	Posed bool `json:"posed,omitempty"`
 	// Video is set for a frame of a camera or a clip.
 	Video bool `json:"video,omitempty"`
 	// Picture is the width and height of the whole picture.

@@ -76,7 +76,7 @@ func TestSurveyFindsAFaceWhicheverWayItLies(t *testing.T) {
 func TestLivenessOnItsMakersSamples(t *testing.T) {
 	engine := realEngine(t, models.Int8)
 	for name, live := range map[string]bool{"T1": true, "F1": false, "F2": false} {
-		still, err := engine.Survey(picture(t, "mirror/minivision-ai/Silent-Face-Anti-Spoofing/b6d5f04ad78778917853b25c778acef6d5626d15/images/sample/image_"+name+".jpg"))
+		still, err := engine.Survey(picture(t, minivisionSample(name)))
 		require.NoError(t, err)
 		score, err := engine.Live(still.Picture, still.Views[0])
 		require.NoError(t, err)
@@ -121,4 +121,26 @@ func TestForeground(t *testing.T) {
 		require.Equal(t, []*View{main}, foreground(views))
 	}
 	require.Equal(t, []*View{left, main}, foreground([]*View{main, left}))
+}
+
+func TestOnlyALargeAndDetailedFaceIsPosed(t *testing.T) {
+	engine := realEngine(t, models.Int8)
+	posed := func(p face.Image) bool {
+		view, err := engine.Portrait(p, 0, EnrolLimits())
+		require.NoError(t, err)
+		return view.Traits.Posed
+	}
+	resized := func(p face.Image, by float32) face.Image {
+		out := face.NewImage(int(by*float32(p.Width)), int(by*float32(p.Height)))
+		raster.WarpSmooth(out, p, raster.Stretch(p.Bounds(), out.Width, out.Height))
+		return out
+	}
+	selfie := picture(t, minivisionSample("T1"))
+	require.True(t, posed(selfie))
+	require.False(t, posed(resized(selfie, 0.5)))
+	require.False(t, posed(resized(resized(selfie, 0.5), 3)))
+}
+
+func minivisionSample(name string) string {
+	return "mirror/minivision-ai/Silent-Face-Anti-Spoofing/b6d5f04ad78778917853b25c778acef6d5626d15/images/sample/image_" + name + ".jpg"
 }

@@ -26,7 +26,7 @@ const (
 
 func measureLight(crop face.Image) Light {
 	var grey [innerHeight][innerWidth]float64
-	var level, edges moments
+	var level moments
 	var burnt float32
 	var skin tint
 	stride := 3 * crop.Width
@@ -41,19 +41,26 @@ func measureLight(crop face.Image) Light {
 			}
 		}
 	}
-	for y := 1; y < innerHeight-1; y++ {
-		for x := 1; x < innerWidth-1; x++ {
-			edges.add(grey[y-1][x] + grey[y+1][x] + grey[y][x-1] + grey[y][x+1] - 4*grey[y][x])
-		}
-	}
+	edges := laplacian(innerWidth, innerHeight, func(x, y int) float64 { return grey[y][x] })
 	return Light{
 		Tone: face.Tone{
 			Brightness: float32(level.mean()), Contrast: level.deviation(),
 			Skin: skin.value(1), Shade: shadeTint(crop, 0.8*level.mean(), skin),
 		},
 		Burnt:     burnt / (innerWidth * innerHeight),
-		Sharpness: edges.deviation() / max(1, level.deviation(), float32(level.mean())/12),
+		Sharpness: edges / max(1, level.deviation(), float32(level.mean())/12),
 	}
+}
+
+// laplacian is the deviation of a grey picture's second derivative: the strength of its edges.
+func laplacian(width, height int, grey func(x, y int) float64) float32 {
+	var edges moments
+	for y := 1; y < height-1; y++ {
+		for x := 1; x < width-1; x++ {
+			edges.add(grey(x, y-1) + grey(x, y+1) + grey(x-1, y) + grey(x+1, y) - 4*grey(x, y))
+		}
+	}
+	return edges.deviation()
 }
 
 func luma(bgr []byte) float64 {

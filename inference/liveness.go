@@ -24,8 +24,8 @@ func (e *Engine) Live(picture face.Image, v *View) (float32, error) {
 	for _, network := range livenessNetworks {
 		region := surroundings(box, network.growth, picture.Bounds())
 		n, err := e.run(shape{network.id, livenessSide, livenessSide}, func(input face.Image) {
-			// Not smoothed: the networks learnt from crops that alias.
-			raster.Warp(input, picture, raster.Stretch(region, livenessSide, livenessSide))
+			// Unsmoothed, a dim camera's noise reaches the networks, and passes a print for skin.
+			raster.WarpSmooth(input, picture, raster.Stretch(region, livenessSide, livenessSide))
 		})
 		if err != nil {
 			return 0, err

@@ -43,6 +43,7 @@ func (e *Engine) Portrait(picture face.Image, pick int, limits Limits) (*View, e
 		return nil, several
 	}
 	view := views[max(0, pick-1)]
+	view.Traits.Posed = view.posed()
 	return view, e.Admit(view, limits)
 }
 

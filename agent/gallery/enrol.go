@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"lintel/agent/refusal"
 	"lintel/face"
 	"lintel/store"
 )
@@ -65,7 +66,7 @@ func (g *Gallery) Enrol(e Enrolment) (Enrolled, error) {
 		return Enrolled{Person: summary(&p)}, nil
 	}
 	if len(p.Templates)+len(e.Views) > maxTemplates {
-		return Enrolled{}, fmt.Errorf("%q has %d templates, and %d is the limit; a few good photos are enough", name, len(p.Templates), maxTemplates)
+		return Enrolled{}, refusal.Invalid.Errorf("%q has %d templates, and %d is the limit; a few good photos are enough", name, len(p.Templates), maxTemplates)
 	}
 	warning, doubt := g.vet(p, e.Views)
 	if doubt != "" && !e.Force {

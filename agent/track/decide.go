@@ -15,11 +15,6 @@ const (
 	// support a match. The newest, and the pooled looks, get none.
 	slack = 0.15
 
-	// A look less like its track than this is of somebody else.
-	sameOwner = 0.3
-	// So many successive looks that do not support a track's name take it away.
-	maxDoubts = 3
-
 	// A face that is at most this far below a threshold may yet reach it.
 	hope = 0.28
 	// Someone who walks up is seen badly at first, so "unknown" waits: briefly for
@@ -44,6 +39,14 @@ func (tr *Tracker) Observe(t *Track, sample face.Sample, liveness func() (float3
 	l := look{Sample: sample, time: t.seen, nearest: nearest, attentive: t.Attentive}
 	t.hindrance = ""
 
+	// A face that is known to be nobody's has no need to prove that it is alive.
+	isStranger := t.told == event.Unknown && !nearest.Within(slack) && !t.changedFace(l)
+	if !isStranger && !sample.Traits.Grey {
+		if l.live, err = liveness(); err != nil {
+			return nil, err
+		}
+	}
+
 	var verdicts []Verdict
 	if t.changedOwner(l) {
 		verdicts = t.lastWord()
@@ -52,7 +55,7 @@ func (tr *Tracker) Observe(t *Track, sample face.Sample, liveness func() (float3
 	if t.likeness == nil {
 		t.firstLook = t.seen
 	}
-	if t.named.ID != "" || t.told == event.Unknown && !nearest.Within(slack) {
+	if t.named.ID != "" || isStranger {
 		t.looks = nil
 		if t.doubts == 0 {
 			t.nextLook = t.seen.Add(answeredWait)
@@ -61,11 +64,6 @@ func (tr *Tracker) Observe(t *Track, sample face.Sample, liveness func() (float3
 		return verdicts, nil
 	}
 
-	if !sample.Traits.Grey {
-		if l.live, err = liveness(); err != nil {
-			return nil, err
-		}
-	}
 	// Looks by day and by night are no evidence for each other.
 	t.looks = t.looks.with(l).latest(func(old look) bool { return old.Traits.Grey == sample.Traits.Grey })
 	v, err := tr.decide(t)
@@ -77,16 +75,6 @@ func (tr *Tracker) Observe(t *Track, sample face.Sample, liveness func() (float3
 	}
 	t.told = v.Type
 	return verdicts, nil
-}
-
-func (t *Track) changedOwner(l look) bool {
-	if t.named.ID == "" || l.supports(t.named.ID) {
-		t.doubts = 0
-	} else {
-		t.doubts++
-	}
-	isAnotherPerson := t.doubts > 0 && l.nearest.Accepted()
-	return isAnotherPerson || t.doubts >= maxDoubts || t.likeness != nil && l.Score(t.likeness) < sameOwner
 }
 
 func (l look) supports(person string) bool {

@@ -12,14 +12,16 @@ const (
 const LiveScore = 0.5
 
 const (
-	// A few looks decide only if their mean is this far from LiveScore.
+	// A few looks decide only if their mean is this far from LiveScore. A full set
+	// passes at half the distance.
 	clearBy = 0.2
 	// A face that has failed before must score this much, over a full set of looks.
 	redeemingScore = 0.8
 )
 
 func judgeLiveness(looks evidence, suspect bool) aliveness {
-	score, full := looks.live(), len(looks) >= maxLooks
+	// A slow camera cannot give a full set of looks before the first has lapsed.
+	score, full := looks.live(), len(looks) >= maxLooks || looks.spans(minLooks+1, looksLast*3/4)
 	if looks[0].Traits.Grey {
 		// Only a camera that allows a night match gives such looks. They cannot
 		// be judged, so they count only as a full set, and clear no suspicion.
@@ -33,7 +35,7 @@ func judgeLiveness(looks evidence, suspect bool) aliveness {
 		return fake
 	case looks[len(looks)-1].live < LiveScore, suspect && (!full || score < redeemingScore):
 		return undecided
-	case full, score >= LiveScore+clearBy:
+	case score >= LiveScore+clearBy, full && score >= LiveScore+clearBy/2:
 		return live
 	}
 	return undecided

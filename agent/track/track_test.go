@@ -183,3 +183,28 @@ func TestEveryMatchRestsOnLiveFramesOfThatPerson(t *testing.T) {
 		}
 	})
 }
+
+func TestACameraTooSlowForAMatchStillGivesAnAnswer(t *testing.T) {
+	s := newScene(t)
+	for range 5 {
+		s.play(1, alive(ann)).frame += 25
+	}
+	require.Equal(t, []string{"unusable too_brief"}, s.said())
+}
+
+func TestASlowCameraCanRedeemASpoof(t *testing.T) {
+	s := newScene(t).play(3, printed(ann))
+	for range 10 {
+		s.play(1, alive(ann)).frame += 6
+	}
+	require.Equal(t, []string{"spoof", "match ann"}, s.said())
+}
+
+func TestANameStaysWithItsOwnerAlone(t *testing.T) {
+	require.Equal(t, []string{"match ann", "unknown"}, newScene(t).play(9, alive(ann)).play(60, alive(likeAnn(0.52))).said())
+	require.Equal(t, []string{"match ann", "spoof"}, newScene(t).play(9, alive(ann)).play(60, printed(ann)).said())
+
+	s := newScene(t).play(9, alive(likeAnn(0.7))).play(60, alive(likeAnn(0.5)))
+	require.Equal(t, "ann", s.tracker.tracks[0].Standing().Person.ID, "she has only turned her head")
+	require.Equal(t, []string{"match ann"}, s.said())
+}

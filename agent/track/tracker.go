@@ -27,10 +27,11 @@ type Search func(face.Sample) (gallery.Result, error)
 
 // Tracker holds the faces in front of one camera.
 type Tracker struct {
-	search Search
-	ids    *atomic.Int64
-	tracks []*Track
-	visits visits
+	search  Search
+	ids     *atomic.Int64
+	tracks  []*Track
+	visits  visits
+	updated time.Time
 }
 
 // NewTracker returns a tracker that numbers its tracks from ids, which cameras may share.
@@ -41,7 +42,9 @@ func NewTracker(search Search, ids *atomic.Int64) *Tracker {
 // Update takes the faces of a frame. It returns their tracks, and the last word
 // on tracks that have ended without one.
 func (tr *Tracker) Update(now time.Time, frame int64, found []face.Detection) (seen []*Track, ended []Verdict) {
-	ended = tr.drop(func(t *Track) bool { return now.Sub(t.seen) > lostAfter })
+	// However slow the frames, a face is not lost until one has lacked it.
+	ended = tr.drop(func(t *Track) bool { return now.Sub(t.seen) > lostAfter && t.seen.Before(tr.updated) })
+	tr.updated = now
 	tr.visits.expire(now)
 
 	owners := tr.assign(found)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,29 +86,70 @@ func (a *app) enroll(ctx context.Context, items []enrol.Item, options enrolOptio
 	if err != nil {
 		return err
 	}
-	return eachFile(ctx, a, engines, items, func(item enrol.Item) string { return item.Path },
+	e := enroller{a, client, nil}
+	err = eachFile(ctx, a, engines, items, func(item enrol.Item) string { return item.Path },
 		func(engine *inference.Engine, item enrol.Item) (gallery.Enrolment, error) {
-			e, err := enrol.File(ctx, engine, item.Path, int(options.face))
+			enrolment, err := enrol.File(ctx, engine, item.Path, int(options.face))
 			if errors.As(err, new(inference.SeveralFaces)) {
 				err = fmt.Errorf("%w (--face 1 chooses the first)", err)
 			}
-			e.Name, e.Force = item.Name, options.force
-			return e, err
+			enrolment.Name, enrolment.Force = item.Name, options.force
+			return enrolment, err
 		},
 		func(file string, enrolment gallery.Enrolment) error {
-			enrolled, err := api.Enrol.Call(ctx, client, enrolment)
-			if err != nil {
-				return err
-			}
-			outcome := "enrolled"
-			if len(enrolled.Added) == 0 {
-				outcome = "already enrolled"
-			}
-			person := event.Person{ID: enrolled.Person.ID, Name: enrolled.Person.Name}
-			a.out.result(enrolResult{file, person, len(enrolled.Added), enrolled.Warning}, "%s: %s as %s", plain(file), outcome, plain(person.Name))
-			if enrolled.Warning != "" {
-				a.out.note("%s: warning: %s", plain(file), enrolled.Warning)
-			}
+			e.offer(ctx, file, enrolment)
 			return nil
 		})
+	return cmp.Or(err, e.settle(ctx))
+}
+
+// enroller holds back the files that the gallery refuses. A photo that is unlike
+// a person's first may be like a later one, and the files' order must not decide.
+type enroller struct {
+	*app
+	client *api.Client
+	held   []heldFile
+}
+
+type heldFile struct {
+	file      string
+	enrolment gallery.Enrolment
+	refusal   error
+}
+
+func (e *enroller) offer(ctx context.Context, file string, enrolment gallery.Enrolment) {
+	enrolled, err := api.Enrol.Call(ctx, e.client, enrolment)
+	if err != nil {
+		e.held = append(e.held, heldFile{file, enrolment, err})
+		return
+	}
+	outcome := "enrolled"
+	if len(enrolled.Added) == 0 {
+		outcome = "already enrolled"
+	}
+	person := event.Person{ID: enrolled.Person.ID, Name: enrolled.Person.Name}
+	e.out.result(enrolResult{file, person, len(enrolled.Added), enrolled.Warning}, "%s: %s as %s", plain(file), outcome, plain(person.Name))
+	if enrolled.Warning != "" {
+		e.out.note("%s: warning: %s", plain(file), enrolled.Warning)
+	}
+}
+
+// settle offers the held files again while any gets in, and then refuses the rest.
+func (e *enroller) settle(ctx context.Context) error {
+	for len(e.held) > 0 && ctx.Err() == nil {
+		held := e.held
+		e.held = nil
+		for _, h := range held {
+			e.offer(ctx, h.file, h.enrolment)
+		}
+		if len(e.held) == len(held) {
+			break
+		}
+	}
+	var refused error
+	for _, h := range e.held {
+		e.out.refuse(h.file, h.refusal)
+		refused = errRefused
+	}
+	return refused
 }

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	portrait = face.Traits{Width: 400, Clarity: 1, Picture: [2]int{1536, 2048},
+	portrait = face.Traits{Width: 400, Posed: true, Clarity: 1, Picture: [2]int{1536, 2048},
 		Tone: face.Tone{Brightness: 140, Contrast: 38, Skin: face.Tint{0.3, -0.25}, Shade: face.Tint{0.3, -0.3}}}
 	atTheDoor = face.Traits{Width: 80, Clarity: 1, Picture: [2]int{800, 600}, Video: true,
 		Tone: face.Tone{Brightness: 60, Contrast: 18, Skin: face.Tint{0.35, 0}, Shade: face.Tint{0.2, 0.35}}}
@@ -33,7 +33,7 @@ func threshold(level Level, template, probe face.Traits) float32 {
 func TestTheThresholdFollowsTheCircumstances(t *testing.T) {
 	mask := func(t *face.Traits) { t.Masked = true }
 	faint := func(t *face.Traits) { t.Clarity = 0.7 }
-	snapshot := with(atTheDoor, func(t *face.Traits) { t.Video, t.Width, t.Picture = false, 200, [2]int{400, 400} })
+	snapshot := with(atTheDoor, func(t *face.Traits) { t.Video, t.Posed, t.Width, t.Picture = false, true, 200, [2]int{400, 400} })
 	for name, c := range map[string]struct {
 		template, probe face.Traits
 		want            float64
@@ -41,7 +41,7 @@ func TestTheThresholdFollowsTheCircumstances(t *testing.T) {
 		"a portrait":                        {portrait, atTheDoor, 0.38},
 		"a frame of a camera":               {with(portrait, func(t *face.Traits) { t.Video = true }), atTheDoor, 0.57},
 		"a whole snapshot, in any light":    {with(portrait, func(t *face.Traits) { t.Picture = atTheDoor.Picture }), atTheDoor, 0.57},
-		"a cropped snapshot, enhanced":      {with(portrait, func(t *face.Traits) { t.Width = 90 }), atTheDoor, 0.57},
+		"a cropped snapshot, enhanced":      {with(portrait, func(t *face.Traits) { t.Posed = false }), atTheDoor, 0.57},
 		"a whole snapshot, enlarged":        {with(portrait, func(t *face.Traits) { t.Width, t.Picture = 200, [2]int{1920, 1440} }), atTheDoor, 0.57},
 		"a cropped snapshot":                {snapshot, atTheDoor, 0.57},
 		"a cropped snapshot, at dusk":       {snapshot, with(atTheDoor, func(t *face.Traits) { t.Tone = face.Tone{Brightness: 30, Contrast: 9} }), 0.57},

@@ -73,7 +73,7 @@ func (l Level) Odds(templates int) int {
 
 // surcharge is what the traits of the two sides add to the base.
 func (l Level) surcharge(template, probe *face.Traits) float32 {
-	shared := sharing(template, probe)
+	shared := l.sharing(template, probe)
 	sum := forSharing*shared + forFaintness*face.Ramp(template.Clarity, 1, 0.7)*face.Ramp(probe.Clarity, 1, 0.7)
 	unlike := face.Ramp(max(template.Clarity-probe.Clarity, probe.Clarity-template.Clarity), 0.05, 0.3)
 	switch {

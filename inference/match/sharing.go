@@ -7,18 +7,16 @@ import (
 )
 
 const (
-	// A narrower face may be a camera's snapshot, whatever editing has done to its tone.
-	portraitWidth = 160
 	// Tones this far apart share nothing, and at half the distance everything. At
 	// a door they must differ more, since its light changes with the hour.
-	apart, apartAtADoor = 1.3, 2.4
+	apart, apartAtADoor = 1.3, 1.6
 )
 
 // sharing estimates, from 0 to 1, how much of its camera and light a template
 // shares with a probe. Nobody says where a photo came from, so it is read from
 // the pictures, and doubt counts as sharing.
-func sharing(template, probe *face.Traits) float32 {
-	if probe.Video && mayBeFrame(template, probe.Picture) || probe.Grey {
+func (l Level) sharing(template, probe *face.Traits) float32 {
+	if probe.Video && l.mayBeFrame(template, probe.Picture) || probe.Grey {
 		return 1
 	}
 	limit := float32(apart)
@@ -43,11 +41,12 @@ func sharing(template, probe *face.Traits) float32 {
 }
 
 // mayBeFrame reports whether a template could be from a camera with frames of
-// that size, perhaps cropped, enlarged or retouched since.
-func mayBeFrame(template *face.Traits, frame [2]int) bool {
+// that size, perhaps cropped, enlarged or retouched since. Relaxed gives a small
+// or soft photo the benefit of the doubt, and leaves it to its tone.
+func (l Level) mayBeFrame(template *face.Traits, frame [2]int) bool {
 	width, height := float32(template.Picture[0]), float32(template.Picture[1])
 	sameShape := math.Abs(float64(width*float32(frame[1])/(height*float32(frame[0])))-1) < 0.02
-	return template.Video || template.Picture == frame || template.Width < portraitWidth || sameShape && template.Width < width/5
+	return template.Video || template.Picture == frame || !template.Posed && l != Relaxed || sameShape && template.Width < width/5
 }
 
 // toneDistance counts each difference in units of how much it varies between
