@@ -41,7 +41,7 @@ func TestCommandsThatNeedNoNetworks(t *testing.T) {
 	require.Equal(t, outcome{1, "", "lintel: nobody is enrolled as \"A\"; `lintel people list` shows who is\n"}, s.try("people", "remove", "A"))
 
 	s.configure("thread: 2\n")
-	require.Equal(t, outcome{1, "", "lintel: " + s.path("lintel.yaml") + ": line 3: unknown key \"thread\"; did you mean \"threads\"?\n"}, s.try("status"))
+	require.Equal(t, outcome{1, "", "lintel: " + s.path("lintel.yaml") + ": line 4: unknown key \"thread\"; did you mean \"threads\"?\n"}, s.try("status"))
 }
 
 func TestAnyTextIsAName(t *testing.T) {
