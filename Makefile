@@ -1,6 +1,5 @@
-include capture.mk
+include make/capture.mk
 
-PREFIX ?= /usr/local
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo unreleased)
 GOLANGCI_LINT := .cache/tools/golangci-lint-v2.15.0
 
@@ -15,7 +14,7 @@ endif
 export RAPID_SEED ?= 1
 export RAPID_NOFAILFILE = true
 
-.PHONY: build demo test accuracy lint arm64 install uninstall clean build-packages test-packages
+.PHONY: build demo test accuracy lint arm64 clean build-packages test-packages
 
 build: build-packages
 	CGO_ENABLED=0 go build -tags nodynamic -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o bin/lintel ./cmd/lintel
@@ -40,15 +39,6 @@ lint: build-packages $(GOLANGCI_LINT) lint-console
 arm64:
 	CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go build -tags nodynamic -trimpath -o bin/arm64/lintel ./cmd/lintel
 
-# It builds nothing, so that it works under sudo.
-install:
-	install -D -t $(DESTDIR)$(PREFIX)/bin bin/lintel bin/lintel-capture
-	install -d $(DESTDIR)$(PREFIX)/lib/systemd/user
-	sed 's|/usr/local|$(PREFIX)|' systemd/lintel.service >$(DESTDIR)$(PREFIX)/lib/systemd/user/lintel.service
-
-uninstall:
-	rm -f $(addprefix $(DESTDIR)$(PREFIX)/,bin/lintel bin/lintel-capture lib/systemd/user/lintel.service)
-
 clean:
 	rm -rf bin .cache
 
@@ -62,4 +52,4 @@ $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/$(subst -v,@v,$(@F))
 	mv $(@D)/golangci-lint $@
 
-include console.mk compreface.mk
+include $(filter-out make/capture.mk,$(wildcard make/*.mk))

@@ -18,7 +18,7 @@ func CaptureProgram(tb testing.TB) string {
 	tb.Helper()
 	program := filepath.Join(Root(), ".cache", "bin", "lintel-capture")
 	buildCapture.Do(func() {
-		makefile, err := os.ReadFile(filepath.Join(Root(), "capture.mk"))
+		makefile, err := os.ReadFile(filepath.Join(Root(), "make", "capture.mk"))
 		require.NoError(tb, err)
 		env := append(os.Environ(), "CGO_ENABLED=1")
 		for _, flags := range regexp.MustCompile(`(?m)^CAPTURE_(\w+FLAGS) = (.*)$`).FindAllStringSubmatch(string(makefile), -1) {
