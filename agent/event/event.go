@@ -25,8 +25,14 @@ const (
 	Unknown  Type = "unknown"
 	Spoof    Type = "spoof"
 	Unusable Type = "unusable"
+	Granted  Type = "granted"
+	Denied   Type = "denied"
+	Door     Type = "door"
 	Health   Type = "health"
 )
+
+// Types lists them all.
+func Types() []Type { return []Type{Match, Unknown, Spoof, Unusable, Granted, Denied, Door, Health} }
 
 // Event is one thing that happened. Its JSON is a promise to users' scripts.
 type Event struct {
@@ -37,8 +43,15 @@ type Event struct {
 	Expires Time   `json:"expires"`
 	Device  string `json:"device"`
 	Camera  string `json:"camera,omitempty"`
+	Door    string `json:"door,omitempty"`
+	// Person is set in a match, and in a door's decision if it knew who asked.
+	Person *Person `json:"person,omitempty"`
 	*Sighting
+	*Decision
+	*Movement
 	*Fault
+	// Shadow marks the events of a door that drives nothing.
+	Shadow bool   `json:"shadow,omitempty"`
 	Reason string `json:"reason,omitempty"`
 }
 
@@ -47,8 +60,8 @@ type Sighting struct {
 	Track int64  `json:"track"`
 	Frame int64  `json:"frame"`
 	Box   [4]int `json:"box"`
-	// Person is set in a match alone.
-	Person *Person `json:"person,omitempty"`
+	// Person is no longer read: it has moved to Event.
+	Person *Person `json:"-"`
 	Score  float32 `json:"score"`
 	Live   float32 `json:"live"`
 	Masked bool    `json:"masked"`
@@ -70,7 +83,7 @@ type Person struct {
 
 // Fault is what a health event is about.
 type Fault struct {
-	// Fault names the failing part: "camera", "broker", "gallery", "journal", "gap".
+	// Fault names the failing part: "camera", "broker", "gallery", "journal", "gap", and those of a door.
 	Fault string `json:"fault"`
 	// Active is true when the fault began, and false when it ended.
 	Active bool `json:"active"`
