@@ -45,7 +45,7 @@ type Library struct {
 	embedder Embedder
 }
 
-// Open loads LiteRT, first getting it through pip if the cache lacks it.
+// Open loads LiteRT, first fetching it if it is neither installed nor cached.
 func Open(ctx context.Context, options Options) (*Library, error) {
 	if options.Form = cmp.Or(options.Form, Int8); !slices.Contains(Forms(), options.Form) {
 		return nil, fmt.Errorf("there is no form %q; there are %q", options.Form, Forms())
@@ -62,7 +62,11 @@ func Open(ctx context.Context, options Options) (*Library, error) {
 		return nil, err
 	}
 	l.embedder = s.embedder
-	if l.runtime, err = openRuntime(ctx, options.CacheDir); err != nil {
+	path, err := findRuntime(ctx, options, coreLibrary)
+	if err != nil {
+		return nil, err
+	}
+	if l.runtime, err = litert.Open(path); err != nil {
 		return nil, err
 	}
 	return l, nil

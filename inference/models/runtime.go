@@ -3,80 +3,77 @@ package models
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"context"
-	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
-	"time"
-
-	"lintel/download"
-	"lintel/inference/litert"
+	"sync"
 )
 
-// Google publishes LiteRT for Linux inside a Python wheel. The library needs no Python.
 const (
-	runtimeVersion = "2.4.1"
-	runtimeMember  = "ai_edge_litert/libLiteRt.so"
-	pipTimeLimit   = 20 * time.Minute
-	wheelSizeLimit = 1 << 28
+	// RuntimeVersion is LiteRT's.
+	RuntimeVersion = "2.4.1"
+
+	coreLibrary = "libLiteRt.so"
+	gpuLibrary  = "libLiteRtWebGpuAccelerator.so"
 )
 
-func openRuntime(ctx context.Context, cacheDir string) (*litert.Runtime, error) {
-	path := filepath.Join(cacheDir, "litert-"+runtimeVersion+"-"+runtime.GOARCH, filepath.Base(runtimeMember))
-	file, err := cached(ctx, path, func() ([]byte, error) { return fetchRuntime(ctx) })
-	if err != nil {
-		return nil, err
+func runtimeFolder(arch string) string { return "litert-" + RuntimeVersion + "-" + arch }
+
+// findRuntime returns the path of one of LiteRT's libraries: the one that was
+// installed with the program, or else the cache's, which it fetches if need be.
+func findRuntime(ctx context.Context, options Options, library string) (string, error) {
+	places := []string{options.CacheDir}
+	if program, err := os.Executable(); err == nil {
+		places = []string{filepath.Join(program, "../../lib/lintel"), options.CacheDir}
 	}
-	file.Close()
-	return litert.Open(path)
+	for _, place := range places {
+		if file, err := openChecked(filepath.Join(place, runtimeFolder(runtime.GOARCH), library)); err == nil {
+			return file.Name(), file.Close()
+		}
+	}
+	folder, err := InstallRuntime(ctx, options.Mirror, runtime.GOARCH, options.CacheDir)
+	return filepath.Join(folder, library), err
 }
 
-func wheelFor(arch string) (platform, sha256 string, err error) {
-	switch arch {
-	case "amd64":
-		return "manylinux_2_27_x86_64", "959d893e031072c6eb24bbab139c894ab942bb6c98e689232eaf580dbab868d0", nil
-	case "arm64":
-		return "manylinux_2_27_aarch64", "7f6ee881bf23762b383303c43c87e3beafa3614be827a637b1c8e1b43c06974a", nil
-	}
-	return "", "", fmt.Errorf("LiteRT is not published for %s; use a 64-bit Arm or x86 system", arch)
-}
-
-func fetchRuntime(ctx context.Context) ([]byte, error) {
-	platform, sha256, err := wheelFor(runtime.GOARCH)
+// InstallRuntime puts LiteRT and its licence, for an architecture, in a folder
+// of their own under dir, and returns that folder.
+func InstallRuntime(ctx context.Context, mirror, arch, dir string) (string, error) {
+	w, err := wheelFor(arch)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	dir, err := os.MkdirTemp("", "lintel-wheel")
-	if err != nil {
-		return nil, err
+	archive := sync.OnceValues(func() (*zip.Reader, error) {
+		content, err := w.fetch(ctx, mirror)
+		if err != nil {
+			return nil, err
+		}
+		return zip.NewReader(bytes.NewReader(content), int64(len(content)))
+	})
+	member := func(name string) ([]byte, error) {
+		files, err := archive()
+		if err != nil {
+			return nil, err
+		}
+		return fs.ReadFile(files, name)
 	}
-	defer os.RemoveAll(dir)
-
-	name := fmt.Sprintf("ai_edge_litert-%s-cp311-cp311-%s.whl", runtimeVersion, platform)
-	ctx, cancel := context.WithTimeout(ctx, pipTimeLimit)
-	defer cancel()
-	pip := exec.CommandContext(ctx, "python3", "-m", "pip", "download", "--quiet", "--no-input", "--disable-pip-version-check", "--no-cache-dir",
-		"--no-deps", "--only-binary", ":all:", "--python-version", "3.11", "--platform", platform, "--dest", dir, "ai-edge-litert=="+runtimeVersion)
-	// Python looks for modules in its working folder, so give it an empty one.
-	pip.Dir, pip.WaitDelay = dir, time.Second
-	if output, err := pip.CombinedOutput(); err != nil {
-		lines := bytes.Split(bytes.TrimSpace(output), []byte("\n"))
-		return nil, fmt.Errorf("cannot get LiteRT through pip: %w %s; install pip if it is missing (apt install python3-pip), "+
-			"or without a network set PIP_NO_INDEX=1 and PIP_FIND_LINKS to the full path of a folder that holds %s",
-			cmp.Or(ctx.Err(), err), lines[len(lines)-1], name)
+	folder := filepath.Join(dir, runtimeFolder(arch))
+	for _, library := range []string{gpuLibrary, coreLibrary} {
+		file, err := cached(ctx, filepath.Join(folder, library), func() ([]byte, error) {
+			licence, err := member("ai_edge_litert-" + RuntimeVersion + ".dist-info/licenses/LICENSE")
+			if err != nil {
+				return nil, err
+			}
+			if err := os.WriteFile(filepath.Join(folder, "LICENSE"), licence, 0o644); err != nil {
+				return nil, unwritable(err)
+			}
+			return member("ai_edge_litert/" + library)
+		})
+		if err != nil {
+			return "", err
+		}
+		file.Close()
 	}
-	wheel := filepath.Join(dir, name)
-	if err := (download.File{SHA256: sha256, Size: wheelSizeLimit}).Check(wheel); err != nil {
-		return nil, fmt.Errorf("pip did not fetch the pinned %s: %w", name, err)
-	}
-	archive, err := zip.OpenReader(wheel)
-	if err != nil {
-		return nil, err
-	}
-	defer archive.Close()
-	return fs.ReadFile(archive, runtimeMember)
+	return folder, nil
 }
