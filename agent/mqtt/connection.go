@@ -35,6 +35,8 @@ type connection struct {
 	abort context.CancelCauseFunc
 	// reset is done when the socket has been closed after the end of alive.
 	reset chan struct{}
+	// granted is the broker's answer to each filter. Only serve uses it.
+	granted map[string]bool
 }
 
 // connect gives up when ctx ends; the connection that it returns outlives ctx.
@@ -43,7 +45,7 @@ func connect(ctx context.Context, to endpoint, device string) (*connection, erro
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{reset: make(chan struct{})}
+	c := &connection{reset: make(chan struct{}), granted: map[string]bool{}}
 	c.alive, c.abort = context.WithCancelCause(context.Background())
 	context.AfterFunc(c.alive, func() {
 		discard(socket)
@@ -59,6 +61,8 @@ func connect(ctx context.Context, to endpoint, device string) (*connection, erro
 		SetClientID("lintel-"+device).SetUsername(to.user).SetPassword(to.password.Reveal()).
 		SetWill(StatusTopic(device), Offline, 1, true).
 		SetKeepAlive(keepAlive).SetPingTimeout(ackTimeout).SetConnectTimeout(connectTimeout).SetWriteTimeout(writeTimeout).
+		// paho would never acknowledge a message that crosses an unsubscription.
+		SetDefaultPublishHandler(func(paho.Client, paho.Message) {}).
 		SetConnectionLostHandler(func(_ paho.Client, err error) { c.abort(err) })
 	options.Servers, options.Logger = []*url.URL{to.url}, slog.New(slog.DiscardHandler)
 	c.client = paho.NewClient(options)
@@ -96,20 +100,27 @@ func discard(socket net.Conn) {
 	_ = socket.Close()
 }
 
-// await waits for the broker's acknowledgement, and aborts the connection if
-// it has not come by the deadline.
-func (c *connection) await(token paho.Token, deadline time.Time) bool {
+// wait waits for the broker's answer, while ctx and the connection last.
+func (c *connection) wait(ctx context.Context, token paho.Token) error {
 	select {
 	case <-token.Done():
 	case <-c.alive.Done():
-	case <-time.After(time.Until(deadline)):
+	case <-ctx.Done():
 	}
-	err := errNoAnswer
 	select {
 	case <-token.Done():
-		err = token.Error()
+		return token.Error()
 	default:
+		return errNoAnswer
 	}
+}
+
+// await waits for the broker's acknowledgement, and aborts the connection if
+// it has not come by the deadline.
+func (c *connection) await(token paho.Token, deadline time.Time) bool {
+	ctx, cancel := context.WithDeadline(context.Background(), deadline)
+	defer cancel()
+	err := c.wait(ctx, token)
 	if err != nil {
 		c.abort(err)
 	}

@@ -13,7 +13,8 @@ import (
 
 var (
 	errLost     = errors.New("the connection was lost")
-	errUnsteady = errors.New("the connection keeps being dropped; if another Lintel has this device name (by default the host name), set `device` on each; or else check that this user may publish under lintel/")
+	errRefused  = errors.New("it refused the subscription to")
+	errUnsteady = errors.New("the connection keeps being dropped; if another Lintel has this device name (by default the host name), set `device` on each; or else check that this user may publish under lintel/ and homeassistant/")
 )
 
 // explain puts a failure in plain words. They hold nothing that varies between
@@ -29,7 +30,7 @@ func plainWords(err error) string {
 		timeout net.Error
 	)
 	switch {
-	case errors.Is(err, errLost), errors.Is(err, errUnsteady):
+	case errors.Is(err, errLost), errors.Is(err, errUnsteady), errors.Is(err, errRefused):
 		return err.Error()
 	case errors.Is(err, packets.ErrorRefusedBadUsernameOrPassword), errors.Is(err, packets.ErrorRefusedNotAuthorised):
 		return "it refused the sign-in; check the user name and password"

@@ -12,8 +12,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"lintel/secret"
 )
@@ -49,8 +47,7 @@ func (o Options) Validate() error {
 
 // ValidateDevice checks that a device's name can stand in a topic.
 func ValidateDevice(device string) error {
-	unfit := func(r rune) bool { return strings.ContainsRune("/+#", r) || !unicode.IsPrint(r) }
-	if device == "" || len(device) > maxDeviceBytes || !utf8.ValidString(device) || strings.ContainsFunc(device, unfit) {
+	if !fit(device, maxDeviceBytes, "/+#") {
 		return fmt.Errorf("the device name %.40q cannot be part of an MQTT topic; use 1 to %d bytes of printable text without / + or #", device, maxDeviceBytes)
 	}
 	return nil

@@ -1,4 +1,5 @@
-// Package mqtt publishes the journal's events to a broker.
+// Package mqtt is the daemon's one connection to a broker. It publishes the
+// journal's events, and carries others' subscriptions, state and commands.
 package mqtt
 
 import (
@@ -36,13 +37,15 @@ const (
 
 // Publisher delivers every event of a log at least once.
 type Publisher struct {
-	to        endpoint
-	device    string
-	events    *journal.Log
-	log       *slog.Logger
-	onHealth  func(error)
-	connected atomic.Bool
-	fault     string // the last one reported
+	to       endpoint
+	device   string
+	events   *journal.Log
+	log      *slog.Logger
+	onHealth func(error)
+	session  atomic.Pointer[connection] // nil until the broker has the online status
+	inbox    inbox
+	shelf    shelf
+	fault    string // the last one reported
 }
 
 // NewPublisher checks the options. It does not connect.
@@ -51,11 +54,15 @@ func NewPublisher(o Options, events *journal.Log) (*Publisher, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Publisher{to: to, device: o.Device, events: events, log: cmp.Or(o.Log, slog.Default()), onHealth: o.OnHealth}, nil
+	return &Publisher{
+		to: to, device: o.Device, events: events, log: cmp.Or(o.Log, slog.Default()), onHealth: o.OnHealth,
+		inbox: inbox{changed: make(signal, 1), queues: map[chan Message]string{}},
+		shelf: shelf{changed: make(signal, 1), payloads: map[string][]byte{}, unsent: map[string]bool{}},
+	}, nil
 }
 
 // Connected reports whether the broker has taken this session's online status.
-func (p *Publisher) Connected() bool { return p.connected.Load() }
+func (p *Publisher) Connected() bool { return p.session.Load() != nil }
 
 // Run connects, and reconnects, until ctx ends. No fault of the broker ends it.
 func (p *Publisher) Run(ctx context.Context) error {
@@ -98,11 +105,15 @@ func (p *Publisher) serve(ctx context.Context, c *connection, unsteady bool) {
 	defer workers.Wait()
 	defer c.abortAfter(ctx, stopGrace)()
 
+	// Whoever sees the device online finds it listening, and its state current.
+	refusal := p.inbox.renew(c)
+	p.Resend()
+	p.shelf.send(c)
 	if !c.setStatus(p.device, Online) {
 		return
 	}
-	p.connected.Store(true)
-	defer p.connected.Store(false)
+	p.session.Store(c)
+	defer p.session.Store(nil)
 	p.log.Debug("connected to the MQTT broker", "broker", p.to.url.Host)
 
 	backlog, live := p.events.Undelivered()
@@ -120,13 +131,21 @@ func (p *Publisher) serve(ctx context.Context, c *connection, unsteady bool) {
 	for recovered := time.After(trial); ; {
 		select {
 		case <-recovered:
-			p.report(nil)
+			recovered = nil
+			p.report(refusal)
+		case <-p.inbox.changed:
+			if refusal = p.inbox.renew(c); recovered == nil && c.alive.Err() == nil {
+				p.report(refusal)
+			}
+		case <-p.shelf.changed:
+			p.shelf.send(c)
 		case <-c.alive.Done():
 			p.log.Debug("lost the MQTT broker", "error", context.Cause(c.alive))
 			return
 		case <-ctx.Done():
 			stopSending()
 			workers.Wait()
+			p.shelf.send(c)
 			c.setStatus(p.device, Offline)
 			return
 		}

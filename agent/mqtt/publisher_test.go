@@ -113,7 +113,7 @@ type site func(testing.TB) (mqtt.Options, mqtttest.Client)
 func mosquitto(config mqtttest.Config) site {
 	return func(tb testing.TB) (mqtt.Options, mqtttest.Client) {
 		m := mqtttest.StartMosquitto(tb, config)
-		return optionsFor(m), mqtttest.Client{URL: m.URL(), User: m.User, Password: m.Password, CA: m.CA, Cert: m.Cert, Key: m.Key}
+		return optionsFor(m), m.Client()
 	}
 }
 

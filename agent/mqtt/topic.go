@@ -1,10 +1,18 @@
 package mqtt
 
 import (
+	"fmt"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"lintel/agent/event"
 )
+
+// Root begins every topic of events, and of commands to Lintel.
+const Root = "lintel/"
+
+const maxTopicBytes = 1024
 
 // The last parts of the topics that are not an event's type.
 const (
@@ -19,7 +27,7 @@ const (
 )
 
 // Topic is where a device's fresh events of one type go.
-func Topic(device string, kind event.Type) string { return "lintel/" + device + "/" + string(kind) }
+func Topic(device string, kind event.Type) string { return Root + device + "/" + string(kind) }
 
 // StatusTopic holds Online or Offline, retained.
 func StatusTopic(device string) string { return Topic(device, statusLeaf) }
@@ -31,8 +39,21 @@ func BacklogTopic(device string) string { return Topic(device, backlogLeaf) }
 // false if topic is not one of fresh events.
 func BacklogFor(topic string) (string, bool) {
 	parts := strings.Split(topic, "/")
-	if len(parts) != 3 || parts[2] == statusLeaf || parts[2] == backlogLeaf {
+	if len(parts) != 3 || !strings.HasPrefix(topic, Root) || parts[2] == statusLeaf || parts[2] == backlogLeaf {
 		return "", false
 	}
 	return BacklogTopic(parts[1]), true
+}
+
+// ValidateTopic checks a topic that a user has given. A broker hangs up on a bad one.
+func ValidateTopic(topic string) error {
+	if !fit(topic, maxTopicBytes, "+#") || topic[0] == '$' {
+		return fmt.Errorf("%.60q is not an MQTT topic; use 1 to %d bytes of printable text, without + or # and not beginning with $", topic, maxTopicBytes)
+	}
+	return nil
+}
+
+func fit(text string, maxBytes int, banned string) bool {
+	unfit := func(r rune) bool { return strings.ContainsRune(banned, r) || !unicode.IsPrint(r) }
+	return text != "" && len(text) <= maxBytes && utf8.ValidString(text) && !strings.ContainsFunc(text, unfit)
 }

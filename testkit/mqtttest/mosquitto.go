@@ -141,8 +141,11 @@ func (m *Mosquitto) Kill() { m.end(syscall.SIGKILL) }
 // Stop lets the broker save its state and end, if it is running.
 func (m *Mosquitto) Stop() { m.end(syscall.SIGTERM) }
 
-// Freeze leaves the broker's connections open and unanswered, until Kill.
+// Freeze leaves the broker's connections open and unanswered, until Thaw or Kill.
 func (m *Mosquitto) Freeze() { require.NoError(m.tb, m.process.Process.Signal(syscall.SIGSTOP)) }
+
+// Thaw lets a frozen broker go on.
+func (m *Mosquitto) Thaw() { require.NoError(m.tb, m.process.Process.Signal(syscall.SIGCONT)) }
 
 func (m *Mosquitto) end(signal syscall.Signal) {
 	if m.process != nil {
@@ -152,11 +155,16 @@ func (m *Mosquitto) end(signal syscall.Signal) {
 	}
 }
 
+// Client has whatever this broker asks for.
+func (m *Mosquitto) Client() Client {
+	return Client{URL: m.URL(), User: m.User, Password: m.Password, CA: m.CA, Cert: m.Cert, Key: m.Key}
+}
+
 // Subscribe returns a subscriber with a persistent session and whatever this
 // broker asks for. With Persistence, it has been saved.
 func (m *Mosquitto) Subscribe(filter string) *Subscriber {
 	m.tb.Helper()
-	s := Subscribe(m.tb, Client{URL: m.URL(), User: m.User, Password: m.Password, CA: m.CA, Cert: m.Cert, Key: m.Key}, filter)
+	s := Subscribe(m.tb, m.Client(), filter)
 	if m.Persistence {
 		require.NoError(m.tb, os.RemoveAll(m.path("mosquitto.db")))
 		require.NoError(m.tb, m.process.Process.Signal(syscall.SIGUSR1))

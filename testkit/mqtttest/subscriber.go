@@ -47,6 +47,16 @@ func (c Client) Options(tb testing.TB) *paho.ClientOptions {
 		SetProtocolVersion(4).SetConnectTimeout(5 * time.Second).SetWriteTimeout(5 * time.Second)
 }
 
+// Publish sends one message at QoS 1, over a connection of its own.
+func (c Client) Publish(tb testing.TB, topic, payload string, retain bool) {
+	tb.Helper()
+	c.ID = ""
+	client := paho.NewClient(c.Options(tb).SetCleanSession(true))
+	require.NoError(tb, Await(client.Connect()))
+	defer client.Disconnect(1000)
+	require.NoError(tb, Await(client.Publish(topic, 1, retain, payload)))
+}
+
 // Message is one that a subscriber received.
 type Message struct {
 	Topic    string
@@ -157,7 +167,7 @@ func (s *Subscriber) Events() []event.Event {
 	seen := map[string]bool{}
 	for _, m := range s.Messages() {
 		var e event.Event
-		if json.Unmarshal([]byte(m.Payload), &e) == nil && !seen[e.ID] {
+		if strings.HasPrefix(m.Topic, "lintel/") && json.Unmarshal([]byte(m.Payload), &e) == nil && !seen[e.ID] {
 			seen[e.ID] = true
 			events = append(events, e)
 		}

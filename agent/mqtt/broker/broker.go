@@ -1,5 +1,5 @@
 // Package broker is the MQTT broker that serves when no other is configured.
-// Only the daemon can publish to it.
+// Clients hear the daemon alone, and it alone hears them.
 package broker
 
 import (
@@ -93,8 +93,8 @@ func newServer() *mochi.Server {
 // Addr is the host and port that the broker listens on.
 func (b *Broker) Addr() string { return b.listener.Addr().String() }
 
-// PublisherOptions gives the address, and the only credentials that may
-// publish. They last for this run, and are never stored. The caller adds the rest.
+// PublisherOptions gives the address, and the daemon's credentials.
+// They last for this run, and are never stored. The caller adds the rest.
 func (b *Broker) PublisherOptions() mqtt.Options {
 	return mqtt.Options{URL: secret.New("mqtt://" + b.Addr()), User: b.policy.publisher.User, Password: b.policy.publisher.Password}
 }

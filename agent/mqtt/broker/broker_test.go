@@ -202,3 +202,20 @@ func TestCredentialsAreMadeOnce(t *testing.T) {
 	_, err = broker.SubscriberCredentials(dir)
 	require.ErrorContains(t, err, "is empty")
 }
+
+func TestClientsReachTheDaemonAndNeverEachOther(t *testing.T) {
+	const bell, command = "bell/state", "lintel/hall/door/front/set"
+	s := start(t)
+	heard := make(chan paho.Message, 10)
+	require.NoError(t, mqtttest.Await(s.daemon.SubscribeMultiple(map[string]byte{bell: 1, command: 1}, func(_ paho.Client, m paho.Message) { heard <- m })))
+	relay := mqtttest.Subscribe(t, s.subscriber, "#")
+
+	client := s.connect(s.subscriber.Options(t))
+	for _, topic := range []string{"cmnd/relay/POWER", "cmnd/tasmotas/Backlog", "shelly/rpc", "homeassistant/device/hall/config", bell, command} {
+		require.NoError(t, mqtttest.Await(client.Publish(topic, 1, true, "ON")), "the client stays connected")
+	}
+	first, second := <-heard, <-heard
+	require.Equal(t, []any{bell, false, command, true}, []any{first.Topic(), first.Retained(), second.Topic(), second.Retained()})
+	require.Empty(t, s.received(relay))
+	require.Empty(t, s.received(mqtttest.Subscribe(t, s.subscriber, "#")), "nothing was retained")
+}

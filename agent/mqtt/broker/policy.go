@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"log/slog"
 	"slices"
+	"strings"
 
 	mochi "github.com/mochi-mqtt/server/v2"
 	"github.com/mochi-mqtt/server/v2/packets"
@@ -14,7 +15,8 @@ import (
 // clientPacketIDs is how many of the lowest packet ids are left to a client.
 const clientPacketIDs = 1024
 
-// policy lets the daemon alone publish, and signed-in clients subscribe.
+// policy lets signed-in clients subscribe, and talk to the daemon but never to
+// each other. No list of forbidden topics would do: a relay obeys many.
 type policy struct {
 	mochi.HookBase
 	server                *mochi.Server
@@ -25,7 +27,7 @@ type policy struct {
 func (*policy) ID() string { return "lintel" }
 
 func (*policy) Provides(hook byte) bool {
-	return slices.Contains([]byte{mochi.OnConnectAuthenticate, mochi.OnACLCheck, mochi.OnSessionEstablish}, hook)
+	return slices.Contains([]byte{mochi.OnConnectAuthenticate, mochi.OnACLCheck, mochi.OnPublish, mochi.OnSessionEstablish}, hook)
 }
 
 func (p *policy) OnConnectAuthenticate(client *mochi.Client, pk packets.Packet) bool {
@@ -37,8 +39,36 @@ func (p *policy) OnConnectAuthenticate(client *mochi.Client, pk packets.Packet) 
 	return false
 }
 
-func (*policy) OnACLCheck(client *mochi.Client, _ string, write bool) bool {
-	return !write || isPublisher(client)
+// OnACLCheck refuses outright only what poses as Lintel's. A refusal ends an
+// MQTT 3 session, and a relay has to be able to report to nobody.
+func (p *policy) OnACLCheck(client *mochi.Client, topic string, write bool) bool {
+	return !write || isPublisher(client) || !strings.HasPrefix(topic, mqtt.Root) || p.listening(topic) != nil
+}
+
+// OnPublish hands a client's message to the daemon, if that has subscribed to
+// it. It is acknowledged, but neither retained nor passed to anyone else.
+func (p *policy) OnPublish(client *mochi.Client, pk packets.Packet) (packets.Packet, error) {
+	if isPublisher(client) {
+		return pk, nil
+	}
+	if daemon := p.listening(pk.TopicName); daemon != nil {
+		// A doorbell may well ask for its news to be retained. A command must not.
+		retained := pk.FixedHeader.Retain && strings.HasPrefix(pk.TopicName, mqtt.Root)
+		_ = daemon.WritePacket(packets.Packet{ // fails only if the daemon has left
+			FixedHeader: packets.FixedHeader{Type: packets.Publish, Retain: retained}, TopicName: pk.TopicName, Payload: pk.Payload,
+		})
+	}
+	return pk, packets.CodeSuccessIgnore
+}
+
+// listening returns the daemon's session if it subscribes to topic.
+func (p *policy) listening(topic string) *mochi.Client {
+	for id := range p.server.Topics.Subscribers(topic).Subscriptions {
+		if client, ok := p.server.Clients.Get(id); ok && isPublisher(client) {
+			return client
+		}
+	}
+	return nil
 }
 
 // OnSessionEstablish runs after sign-in, and before the client takes over any
