@@ -83,7 +83,7 @@ func start(tb testing.TB, dir string, o mqtt.Options) *daemon {
 // match appends an event that happened a while ago.
 func (d *daemon) match(ago time.Duration) event.Event {
 	e := event.New(event.Match, "hall", time.Now().Add(-ago))
-	e.Sighting = &event.Sighting{Track: 17, Box: [4]int{1, 2, 3, 4}, Score: 0.83, Person: &event.Person{ID: "p1", Name: name}}
+	e.Sighting, e.Person = &event.Sighting{Track: 17, Box: [4]int{1, 2, 3, 4}, Score: 0.83}, &event.Person{ID: "p1", Name: name}
 	d.Append(e)
 	return e
 }
