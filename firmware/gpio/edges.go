@@ -1,0 +1,91 @@
+package gpio
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/warthog618/go-gpiocdev/uapi"
+	"golang.org/x/sys/unix"
+)
+
+// ErrQuiet means that no edge came in time, and that none is waiting.
+var ErrQuiet = errors.New("no edge")
+
+// Edge is a line becoming active or idle.
+type Edge struct {
+	// Line counts the pins as they were given, from 0.
+	Line   int
+	Active bool
+	// At is when the kernel saw it, however late it is read.
+	At time.Time
+	// AfterLoss is set if the kernel had to drop edges before this one.
+	AfterLoss bool
+}
+
+// Edges is lines whose edges the kernel keeps until they are read.
+type Edges struct {
+	*claim
+	// The kernel's clock showed uptime at the moment of opened.
+	opened time.Time
+	uptime time.Duration
+	last   uint32
+}
+
+// OpenPulses claims pins of one chip and polarity, and reports only where a pulse
+// begins: to tell two edges apart the kernel reads the pin, too late for a short pulse.
+func OpenPulses(bias Bias, pins ...Pin) (*Edges, error) {
+	return openEdges(uapi.LineFlagEdgeRising, bias, pins...)
+}
+
+func openEdges(edges uapi.LineFlag, bias Bias, pins ...Pin) (*Edges, error) {
+	var now unix.Timespec
+	if err := unix.ClockGettime(unix.CLOCK_MONOTONIC, &now); err != nil {
+		return nil, err
+	}
+	opened := time.Now()
+	c, err := claimLines(uapi.LineFlagInput|edges|biasFlags[bias], pins...)
+	if err != nil {
+		return nil, err
+	}
+	return &Edges{claim: c, opened: opened, uptime: time.Duration(now.Nano())}, nil
+}
+
+// Next returns the oldest edge, or ErrQuiet at the deadline. A zero deadline never comes.
+func (e *Edges) Next(deadline time.Time) (Edge, error) {
+	var event uapi.LineEvent
+	var err error
+	read := func(fd uintptr) error {
+		event, err = uapi.ReadLineEvent(fd)
+		return err
+	}
+	raw, waited := e.file.SyscallConn()
+	if waited = errors.Join(waited, e.file.SetReadDeadline(deadline)); waited == nil {
+		waited = raw.Read(func(fd uintptr) bool { return !errors.Is(read(fd), unix.EAGAIN) })
+	}
+	// A process that was held up finds its deadline past with edges still unread.
+	if waited != nil || err != nil {
+		if failed := e.control(read); errors.Is(failed, unix.EAGAIN) && errors.Is(waited, os.ErrDeadlineExceeded) {
+			return Edge{}, ErrQuiet
+		} else if failed != nil {
+			return Edge{}, failed
+		}
+	}
+	edge := Edge{
+		Line:      slices.Index(e.offsets, event.Offset),
+		Active:    event.ID == uapi.LineEventRisingEdge,
+		At:        e.opened.Add(time.Duration(event.Timestamp) - e.uptime),
+		AfterLoss: event.Seqno > e.last+1,
+	}
+	e.last = max(e.last, event.Seqno)
+	return edge, nil
+}
+
+// Close gives the lines up, and ends a waiting Next. It may be called again.
+func (e *Edges) Close() error {
+	if err := e.file.Close(); !errors.Is(err, os.ErrClosed) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package wiegand
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"lintel/firmware/gpio"
+)
+
+// Reading is one frame from a reader or a keypad. It has a Key, or an Err, or else is a Card.
+type Reading struct {
+	Card Card
+	// Key is a digit, '*' or '#'.
+	Key rune
+	Err error
+	// At is when the last pulse came.
+	At time.Time
+}
+
+// Reader listens to a card reader or a keypad.
+type Reader struct{ pulses *gpio.Edges }
+
+// OpenReader claims the pins.
+func OpenReader(in In) (*Reader, error) {
+	pulses, err := gpio.OpenPulses(gpio.PullUp, in.Pins()...)
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{pulses}, nil
+}
+
+// Run reports each frame, until ctx ends or the chip fails. Then it closes the reader.
+func (r *Reader) Run(ctx context.Context, read func(Reading)) error {
+	defer r.Close()
+	defer context.AfterFunc(ctx, func() { r.Close() })()
+	var b burst
+	for {
+		pulse, err := r.pulses.Next(b.end())
+		quiet := errors.Is(err, gpio.ErrQuiet)
+		if ctx.Err() != nil {
+			return nil
+		} else if err != nil && !quiet {
+			return err
+		}
+		if quiet || b.endsBefore(pulse) {
+			read(b.reading())
+			b = burst{}
+		}
+		if !quiet {
+			b.add(pulse)
+		}
+	}
+}
+
+// Close gives the pins up. It may be called again.
+func (r *Reader) Close() error { return r.pulses.Close() }
