@@ -31,6 +31,16 @@ func (g *Gallery) Rank(probe face.Sample, count int) (ranked []Result) {
 	return ranked
 }
 
+// Compare checks a face against one person, as though nobody else were enrolled.
+func (g *Gallery) Compare(person string, probe face.Sample) Result {
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	if r := g.index.Compare(person, probe); r.Owner != "" {
+		return Result{r, summary(g.byID[r.Owner])}
+	}
+	return Result{}
+}
+
 // Odds estimates, for each security level, one in how many strangers would be named.
 func (g *Gallery) Odds() map[match.Level]int {
 	g.mu.RLock()

@@ -55,6 +55,7 @@ func (tr *Tracker) Observe(t *Track, sample face.Sample, liveness func() (float3
 	if t.likeness == nil {
 		t.firstLook = t.seen
 	}
+	t.recent = t.recent.with(l)
 	if t.named.ID != "" || isStranger {
 		t.looks = nil
 		if t.doubts == 0 {
@@ -85,7 +86,7 @@ func (l look) supports(person string) bool {
 func (tr *Tracker) decide(t *Track) (Verdict, error) {
 	// Identity and liveness must come from the same frames, or a print could
 	// borrow the liveness of whoever holds it.
-	nearest := t.looks[len(t.looks)-1].nearest
+	nearest := t.looks.newest().nearest
 	candidate := nearest.Person.ID
 	wait, patience := strangerWait, strangerPatience
 	if nearest.Within(hope) {
@@ -110,8 +111,7 @@ func (tr *Tracker) decide(t *Track) (Verdict, error) {
 	v := t.verdict(event.Unusable)
 	v.Score, v.Live, v.Reason = result.Score, looks.live(), face.TooBrief
 	v.Masked = looks.mostly(func(l look) bool { return l.Traits.Masked })
-	// A blink is no lack of attention.
-	v.Attentive = looks[max(0, len(looks)-minLooks):].mostly(func(l look) bool { return l.attentive })
+	v.Attentive = looks.attentive()
 	if !looks.spans(minLooks, minSpan) {
 		if t.parting.Type != event.Unknown {
 			t.parting = v
@@ -125,7 +125,7 @@ func (tr *Tracker) decide(t *Track) (Verdict, error) {
 		if supported {
 			tr.visits.of(candidate, t.seen).suspect = true
 		}
-		t.suspect, t.looks, t.nextLook = true, nil, t.seen.Add(spoofWait)
+		t.suspect, t.looks, t.recent, t.nextLook = true, nil, nil, t.seen.Add(spoofWait)
 		v.Type, v.Reason = event.Spoof, ""
 		return v, nil
 	// The newest look must pass by itself too, or the next in the queue could ride on the earlier ones.

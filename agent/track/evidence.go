@@ -31,6 +31,8 @@ func (e evidence) with(l look) evidence {
 	return e[max(0, len(e)-maxLooks):]
 }
 
+func (e evidence) newest() look { return e[len(e)-1] }
+
 // latest returns the unbroken run of looks, up to the newest, that satisfy keep.
 func (e evidence) latest(keep func(look) bool) evidence {
 	start := len(e)
@@ -42,7 +44,7 @@ func (e evidence) latest(keep func(look) bool) evidence {
 
 // spans reports whether there are that many looks, over that long a time.
 func (e evidence) spans(looks int, duration time.Duration) bool {
-	return len(e) >= looks && e[len(e)-1].time.Sub(e[0].time) >= duration
+	return len(e) >= looks && e.newest().time.Sub(e[0].time) >= duration
 }
 
 func (e evidence) mostly(holds func(look) bool) bool {
@@ -53,6 +55,11 @@ func (e evidence) mostly(holds func(look) bool) bool {
 		}
 	}
 	return 2*count > len(e)
+}
+
+// attentive weighs the last few looks, since a blink is no lack of attention.
+func (e evidence) attentive() bool {
+	return e[max(0, len(e)-minLooks):].mostly(func(l look) bool { return l.attentive })
 }
 
 func (e evidence) live() float32 {

@@ -33,7 +33,7 @@ func judgeLiveness(looks evidence, suspect bool) aliveness {
 	switch {
 	case score < LiveScore-clearBy, full && score < LiveScore:
 		return fake
-	case looks[len(looks)-1].live < LiveScore, suspect && (!full || score < redeemingScore):
+	case looks.newest().live < LiveScore, suspect && (!full || score < redeemingScore):
 		return undecided
 	case score >= LiveScore+clearBy, full && score >= LiveScore+clearBy/2:
 		return live

@@ -32,7 +32,8 @@ type owner struct {
 	id        int64
 	firstLook time.Time
 	sightings int
-	looks     evidence
+	// looks are spent on an answer. recent are the same, but go on after it, for a door.
+	looks, recent evidence
 	// likeness is the pooled face of the latest looks.
 	likeness face.Embedding
 	nextLook time.Time
@@ -97,7 +98,7 @@ func (t *Track) Refuse(reason face.Reason) {
 
 // Ignore notes that the face is none of the door's business in this frame. A
 // face that is never anything else causes no event.
-func (t *Track) Ignore(reason face.Reason) { t.hindrance, t.looks = reason, nil }
+func (t *Track) Ignore(reason face.Reason) { t.hindrance, t.looks, t.recent = reason, nil, nil }
 
 // Standing is what is believed of the face now. A name stands only while the
 // latest look bears it out.

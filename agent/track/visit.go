@@ -25,6 +25,8 @@ func (vs visits) of(person string, now time.Time) *visit {
 	return vs[person]
 }
 
+func (vs visits) suspects(person string) bool { return vs[person] != nil && vs[person].suspect }
+
 func (vs visits) prolong(person string, now time.Time) {
 	if v := vs[person]; v != nil {
 		v.seen = now

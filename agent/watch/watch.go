@@ -34,6 +34,8 @@ type Options struct {
 	Tracks *atomic.Int64
 	// Show, if set, is given each frame that was examined. It must not block.
 	Show func(Scene)
+	// Door, if set, returns the door that the camera serves now, or nil.
+	Door func() Door
 }
 
 // Watcher follows the faces in front of one camera.
@@ -57,13 +59,17 @@ func (w *Watcher) Step(engines *inference.Pool, frame face.Frame) ([]event.Event
 	if frame.Time.Sub(w.examined) < examineEvery {
 		return nil, nil
 	}
+	door := w.attend()
+	if door.Asleep {
+		return w.sleep(frame), nil
+	}
 	if stirred := w.motion.stirred(frame); !stirred && w.tracker.Idle() {
 		return nil, nil
 	}
 	w.examined = frame.Time
 	var verdicts []track.Verdict
 	err := engines.Do(func(engine *inference.Engine) (err error) {
-		verdicts, err = w.examine(engine, frame)
+		verdicts, err = w.examine(engine, frame, door)
 		return err
 	})
 	return w.events(frame.Time, verdicts), err
@@ -75,7 +81,7 @@ func (w *Watcher) Flush(now time.Time) []event.Event {
 	return w.events(now, w.tracker.Flush())
 }
 
-func (w *Watcher) examine(engine *inference.Engine, frame face.Frame) ([]track.Verdict, error) {
+func (w *Watcher) examine(engine *inference.Engine, frame face.Frame, door attendance) ([]track.Verdict, error) {
 	found, err := w.finder.find(engine, frame, w.MinFace)
 	if err != nil {
 		return nil, err
@@ -89,6 +95,9 @@ func (w *Watcher) examine(engine *inference.Engine, frame face.Frame) ([]track.V
 			t.Ignore(face.OutsideZone)
 			continue
 		}
+		if door.waitsOn(t, frame) {
+			t.Hurry()
+		}
 		if !t.WantsLook() {
 			continue
 		}
@@ -99,6 +108,8 @@ func (w *Watcher) examine(engine *inference.Engine, frame face.Frame) ([]track.V
 			return verdicts, err
 		}
 		verdicts = append(verdicts, more...)
+		// At once, so that the lock does not wait for the other faces in the frame.
+		door.tell(w.tracker, t, frame)
 	}
 	if w.Show != nil {
 		w.Show(newScene(frame, seen))
@@ -130,17 +141,22 @@ func (w *Watcher) events(now time.Time, verdicts []track.Verdict) (events []even
 	for _, v := range verdicts {
 		e := event.New(v.Type, w.Device, now)
 		e.Camera, e.Reason = w.Camera, string(v.Reason)
-		e.Sighting = &event.Sighting{
-			Track: v.Track, Frame: v.Frame, Box: v.Box.Pixels(), Score: face.Rounded(v.Score), Live: face.Rounded(v.Live),
-			Masked: v.Masked, Attentive: v.Attentive, Infrared: v.Infrared,
-		}
-		if v.Pose != nil {
-			e.Pose = new(v.Pose.Rounded())
-		}
-		if v.Type == event.Match {
-			e.Person, e.Template = &event.Person{ID: v.Person.ID, Name: v.Person.Name}, v.Template
-		}
+		e.Person, e.Sighting = describe(v)
 		events = append(events, e)
 	}
 	return events
+}
+
+func describe(v track.Verdict) (person *event.Person, s *event.Sighting) {
+	s = &event.Sighting{
+		Track: v.Track, Frame: v.Frame, Box: v.Box.Pixels(), Score: face.Rounded(v.Score), Live: face.Rounded(v.Live),
+		Masked: v.Masked, Attentive: v.Attentive, Infrared: v.Infrared,
+	}
+	if v.Pose != nil {
+		s.Pose = new(v.Pose.Rounded())
+	}
+	if v.Type == event.Match {
+		person, s.Template = &event.Person{ID: v.Person.ID, Name: v.Person.Name}, v.Template
+	}
+	return person, s
 }
