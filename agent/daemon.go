@@ -52,7 +52,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	d.Service.Daemon, d.Service.Photos = d, intake.New(d.Spare)
 
 	running := newStack(ctx)
-	for _, start := range []func(*stack) error{d.startStore, d.startMQTT, d.startPreview, d.startCameras, d.startConsole, d.startSocket} {
+	for _, start := range []func(*stack) error{d.startStore, d.startAccess, d.startMQTT, d.startPreview, d.startCameras, d.startConsole, d.startSocket} {
 		if err := start(running); err != nil {
 			return errors.Join(err, running.stop())
 		}

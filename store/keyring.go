@@ -123,16 +123,24 @@ func (k *keyring) size() uint64 {
 	return uint64(len(k.slots))
 }
 
-// add gives id a key, which is on disk when add returns.
-func (k *keyring) add(id string) error {
-	s, at := k.newSlot(id, random(seedSize)), k.size()
-	if err := k.write(int64(at), s); err != nil {
+// add gives each id a key, which is on disk when add returns.
+func (k *keyring) add(ids ...string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	slots := make([]slot, len(ids))
+	for i, id := range ids {
+		slots[i] = k.newSlot(id, random(seedSize))
+	}
+	if err := k.write(int64(k.size()), slots...); err != nil {
 		return err
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.slots = append(k.slots, s)
-	k.index[[idSize]byte(s.id())] = int32(at)
+	for _, s := range slots {
+		k.index[[idSize]byte(s.id())] = int32(len(k.slots))
+		k.slots = append(k.slots, s)
+	}
 	return nil
 }
 
@@ -185,8 +193,12 @@ func (k *keyring) find(id string) (s slot, at int32, ok bool) {
 	return s, at, ok
 }
 
-func (k *keyring) write(at int64, s slot) error {
-	if _, err := k.file.WriteAt(s[:], at*slotSize); err != nil {
+func (k *keyring) write(at int64, slots ...slot) error {
+	data := make([]byte, 0, len(slots)*slotSize)
+	for _, s := range slots {
+		data = append(data, s[:]...)
+	}
+	if _, err := k.file.WriteAt(data, at*slotSize); err != nil {
 		return err
 	}
 	return k.file.Sync()

@@ -159,7 +159,7 @@ func (p *People) Crop(personID, templateID string) (crop face.Image, err error) 
 func (p *People) Create(name string, enrolments ...Enrolment) (Person, error) {
 	p.writing.Lock()
 	defer p.writing.Unlock()
-	person := Person{ID: newID("p"), Name: name, Created: time.Now().UTC()}
+	person := NewPerson(name)
 	// The key comes first: after a crash, a key without a record does no harm.
 	if err := p.keys.add(person.ID); err != nil {
 		return Person{}, fmt.Errorf("save the person's key: %w", err)
@@ -235,7 +235,7 @@ func (p *People) Remove(id string) error {
 				return err
 			}
 		}
-		return tx.Bucket(peopleBucket).Delete(key)
+		return errors.Join(tx.Bucket(peopleBucket).Delete(key), deletePermit(tx, id))
 	})
 	if hadKey {
 		// They are gone even if a full disk keeps the unreadable record.

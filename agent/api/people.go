@@ -137,14 +137,22 @@ func (s *Service) removeTemplates(ctx context.Context, t Templates) (gallery.Per
 }
 
 func (s *Service) removePerson(ctx context.Context, id string) (gallery.Person, error) {
-	p, err := s.Gallery.Remove(id)
+	p, err := s.erase(id)
 	return p, s.recordFor(ctx, err, "person.remove", p.ID)
+}
+
+func (s *Service) erase(id string) (gallery.Person, error) {
+	p, err := s.Gallery.Remove(id)
+	if err == nil {
+		s.Access.Forget(id)
+	}
+	return p, err
 }
 
 // removeEveryone journals one change, so that it cannot push the others out.
 func (s *Service) removeEveryone(ctx context.Context, _ None) (removed []gallery.Person, failure error) {
 	for _, p := range s.Gallery.People() {
-		if _, err := s.Gallery.Remove(p.ID); err == nil {
+		if _, err := s.erase(p.ID); err == nil {
 			removed = append(removed, p)
 		} else if !errors.Is(err, gallery.ErrNobody) {
 			failure = err

@@ -10,8 +10,10 @@ import (
 	"log/slog"
 	"sync"
 
+	"lintel/agent/access"
 	"lintel/agent/auth"
 	"lintel/agent/cameras"
+	"lintel/agent/clock"
 	"lintel/agent/config"
 	"lintel/agent/crops"
 	"lintel/agent/gallery"
@@ -29,6 +31,8 @@ type Service struct {
 	Crops   *crops.Keeper
 	Auth    *auth.Registry
 	Cameras *cameras.List
+	Access  *access.Book
+	Clock   *clock.Clock
 	// Damage says which records could not be read, if any.
 	Damage error
 
@@ -72,10 +76,11 @@ func openService(c config.Config, log *slog.Logger) (_ *Service, err error) {
 }
 
 func (s *Service) load() error {
-	var failures [4]error
+	var failures [5]error
 	s.Gallery, failures[0] = gallery.Load(s.people, s.Config.Recognition.Security)
 	s.Auth, failures[1] = auth.Open(s.people)
 	s.Cameras, failures[2] = cameras.Open(s.people, s.Config.Cameras)
+	failures[3] = s.openAccess()
 	// A damaged record locks out its own person, account or camera, and no other.
 	for i, err := range failures {
 		if errors.Is(err, store.ErrDamaged) {
@@ -83,7 +88,7 @@ func (s *Service) load() error {
 			s.log.Warn("part of the gallery cannot be read", "error", err)
 		}
 	}
-	s.Journal, failures[3] = journal.New(s.events, s.Gallery, s.Config.Device, s.log)
+	s.Journal, failures[4] = journal.New(s.events, s.Gallery, s.Config.Device, s.log)
 	s.Crops = crops.New(store.NewSightings(s.events, s.people), s.log)
 	s.changes = store.NewLedger[Change](s.events, s.people, "changes")
 	s.Gallery.Reembedded = s.recordReembedding

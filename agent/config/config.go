@@ -7,6 +7,7 @@ import (
 	"net"
 	"slices"
 
+	"lintel/agent/clock"
 	"lintel/agent/mqtt"
 	"lintel/agent/watch"
 	"lintel/capture"
@@ -28,6 +29,7 @@ type Config struct {
 	LogLevel    string      `yaml:"log_level" oneof:"debug info warn error"`
 	Listen      string      `yaml:"listen"`
 	Threads     int         `yaml:"threads"`
+	TimeZone    clock.Zone  `yaml:"time_zone"`
 	Recognition Recognition `yaml:"recognition"`
 	Cameras     []Camera    `yaml:"cameras"`
 	MQTT        MQTT        `yaml:"mqtt"`

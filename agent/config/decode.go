@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"encoding"
 	"errors"
 	"fmt"
 	"io"
@@ -51,7 +52,8 @@ func (d decoder) value(n *yaml.Node, into reflect.Value, path string) error {
 		n = n.Alias
 	}
 	isSecret := into.Type() == reflect.TypeFor[secret.Text]()
-	isSection, isList := into.Kind() == reflect.Struct && !isSecret, into.Kind() == reflect.Slice
+	text, isText := into.Addr().Interface().(encoding.TextUnmarshaler)
+	isSection, isList := into.Kind() == reflect.Struct && !isSecret && !isText, into.Kind() == reflect.Slice
 	switch {
 	case isSection && (n.Kind == yaml.MappingNode || isEmpty(n)):
 		return d.section(n, into, path)
@@ -71,6 +73,10 @@ func (d decoder) value(n *yaml.Node, into reflect.Value, path string) error {
 		return d.fail(n, path, "expected one value; %s", quoteIt)
 	case isSecret:
 		into.Set(reflect.ValueOf(secret.New(n.Value)))
+	case isText:
+		if err := text.UnmarshalText([]byte(n.Value)); err != nil {
+			return d.fail(n, path, "%v", err)
+		}
 	case into.Type() == reflect.TypeFor[Path]():
 		into.SetString(d.resolve(n.Value))
 	case into.Kind() == reflect.String:

@@ -21,6 +21,29 @@ func (g *Gallery) Add(name string) (Person, error) {
 	})
 }
 
+// Admit lists many new people at once, whose names are clean and differ. save
+// is to store them, and is called only if nobody has one of their names.
+func (g *Gallery) Admit(people []store.Person, save func() error) error {
+	if len(people) == 0 {
+		return save()
+	}
+	g.changing.Lock()
+	defer g.changing.Unlock()
+	for _, p := range people {
+		if _, err := g.freeName(p.Name, ""); err != nil {
+			return err
+		}
+	}
+	if err := save(); err != nil {
+		return err
+	}
+	g.listing = nil // cheaper to make again than to keep in step
+	for _, p := range people {
+		g.set(p.ID, &p)
+	}
+	return nil
+}
+
 // Rename gives a person a name that nobody else has.
 func (g *Gallery) Rename(id, name string) (Person, error) {
 	return g.edit(func() (store.Person, error) {

@@ -73,14 +73,20 @@ func (g *Gallery) Count() int {
 	return len(g.byID)
 }
 
-// Name returns the name of the person of that id, if they are still enrolled.
-func (g *Gallery) Name(id string) (string, bool) {
+// Get returns the person of that id, if they are still enrolled.
+func (g *Gallery) Get(id string) (Person, bool) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	if p := g.byID[id]; p != nil {
-		return p.Name, true
+		return summary(p), true
 	}
-	return "", false
+	return Person{}, false
+}
+
+// Name returns the name of the person of that id, if they are still enrolled.
+func (g *Gallery) Name(id string) (string, bool) {
+	p, ok := g.Get(id)
+	return p.Name, ok
 }
 
 // Find returns the person of that name.
@@ -89,12 +95,20 @@ func (g *Gallery) Find(name string) (Person, error) {
 	if err != nil {
 		return Person{}, err
 	}
+	if p, ok := g.Named(name); ok {
+		return p, nil
+	}
+	return Person{}, refusal.NotFound.Errorf("nobody is enrolled as %q; `lintel people list` shows who is", name)
+}
+
+// Named returns the person of a name that is clean, if there is one.
+func (g *Gallery) Named(name string) (Person, bool) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	if p := g.byName[name]; p != nil {
-		return summary(p), nil
+		return summary(p), true
 	}
-	return Person{}, refusal.NotFound.Errorf("nobody is enrolled as %q; `lintel people list` shows who is", name)
+	return Person{}, false
 }
 
 // set makes p the record in memory of that id. nil removes it.

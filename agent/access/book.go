@@ -1,0 +1,162 @@
+// Package access knows who may open which door, and when. It decides from
+// memory alone, and is told the time.
+package access
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"lintel/agent/gallery"
+	"lintel/store"
+)
+
+// Site is what the configuration and the machine say.
+type Site struct {
+	Zone *time.Location
+	// Doors are the names of those that exist.
+	Doors []string
+	// ClockTrusted must not wait.
+	ClockTrusted func() bool
+}
+
+// Book holds the policy and everyone's permit. A change is stored first, and
+// counts from the moment that its call returns.
+type Book struct {
+	Site
+	people  *store.People
+	gallery *gallery.Gallery
+	tries   *tries
+
+	// changing is held across the disk's wait, mu only across the change in
+	// memory, so that a decision never waits for the disk. Either is enough to read.
+	changing sync.Mutex
+	mu       sync.RWMutex
+	site     siteRecord
+	permits  map[string]Permit
+	cards    map[Card]string
+	pins     pinIndex
+	// dated counts the permits that have dates.
+	dated int
+}
+
+// Open reads the book from the store. With store.ErrDamaged it still returns
+// what could be read; what could not lets nobody in.
+func Open(people *store.People, g *gallery.Gallery, site Site) (*Book, error) {
+	b := &Book{Site: site, people: people, gallery: g, permits: map[string]Permit{}, cards: map[Card]string{}, pins: pinIndex{holders: map[string][]string{}}}
+	policy, err := people.Permits(func(id string, record []byte) error {
+		var p Permit
+		err := json.Unmarshal(record, &p)
+		b.set(id, &p)
+		return err
+	})
+	if policy != nil {
+		err = errors.Join(err, json.Unmarshal(policy, &b.site))
+	}
+	var triesErr error
+	b.tries, triesErr = openTries(people, time.Now())
+	return b, errors.Join(err, triesErr)
+}
+
+// change is all that one call alters. Every change goes through commit.
+type change struct {
+	// create lists people who are new to the gallery.
+	create  []store.Person
+	permits map[string]Permit
+	// site is nil if it stays as it is.
+	site *siteRecord
+}
+
+// commit stores a change whole or not at all, and then makes it count. The caller holds changing.
+func (b *Book) commit(c change) (err error) {
+	batch := store.Batch{Create: c.create, Permits: make(map[string][]byte, len(c.permits))}
+	for id, p := range c.permits {
+		if batch.Permits[id], err = json.Marshal(p); err != nil {
+			return err
+		}
+	}
+	if c.site != nil {
+		if batch.Policy, err = json.Marshal(c.site); err != nil {
+			return err
+		}
+	}
+	if err := b.gallery.Admit(c.create, func() error { return b.people.Commit(batch) }); errors.Is(err, store.ErrNotFound) {
+		return gallery.ErrNobody
+	} else if err != nil {
+		return fmt.Errorf("nothing was changed: %w", err)
+	}
+	if c.site != nil {
+		b.mu.Lock()
+		b.site = *c.site
+		b.mu.Unlock()
+	}
+	for id, p := range c.permits {
+		b.set(id, &p)
+	}
+	return nil
+}
+
+// Forget drops from memory the permit of someone whom the gallery has erased.
+func (b *Book) Forget(person string) {
+	b.changing.Lock()
+	defer b.changing.Unlock()
+	b.set(person, nil)
+	b.tries.forgive(personSuspect(person))
+}
+
+// set makes p the person's permit in memory. nil removes it.
+func (b *Book) set(person string, p *Permit) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	old := b.permits[person]
+	delete(b.permits, person)
+	b.pins.remove(person, old.PIN)
+	for _, card := range old.Cards {
+		// The same change may have passed it on already.
+		if b.cards[card] == person {
+			delete(b.cards, card)
+		}
+	}
+	if old.dated() {
+		b.dated--
+	}
+	if p == nil {
+		return
+	}
+	b.permits[person] = *p
+	b.pins.add(person, p.PIN)
+	for _, card := range p.Cards {
+		b.cards[card] = person
+	}
+	if p.dated() {
+		b.dated++
+	}
+}
+
+// CardHolder returns the id of the person who holds a card.
+func (b *Book) CardHolder(card Card) (person string, ok bool) {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	person, ok = b.cards[card]
+	return person, ok
+}
+
+// CardOf returns the person's first card, which is the one to send to a panel.
+func (b *Book) CardOf(person string) (Card, bool) {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	if cards := b.permits[person].Cards; len(cards) > 0 {
+		return cards[0], true
+	}
+	return Card{}, false
+}
+
+// NeedsClock reports whether any rule or permit depends on the time.
+func (b *Book) NeedsClock() bool {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	return b.dated > 0 || slices.ContainsFunc(b.site.Rules, func(r Rule) bool { return r.Hours.NeedsClock() })
+}

@@ -1,0 +1,227 @@
+package access
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"lintel/agent/gallery"
+	"lintel/agent/refusal"
+	"lintel/store"
+)
+
+const maxCards = 16
+
+// Lists are a person's groups, doors and cards, as people write them.
+type Lists struct {
+	Groups []string `json:"groups,omitzero"`
+	Doors  []string `json:"doors,omitzero"`
+	Cards  []string `json:"cards,omitzero"`
+}
+
+// Edit changes a permit. What is nil stays as it is.
+type Edit struct {
+	// Person is an id.
+	Person string `json:"person,omitempty"`
+	// Lists replace the permit's. Then come Remove and Add.
+	Lists
+	Remove    Lists   `json:"remove,omitzero"`
+	Add       Lists   `json:"add,omitzero"`
+	From      *string `json:"from,omitempty"`
+	Until     *string `json:"until,omitempty"`
+	Suspended *bool   `json:"suspended,omitempty"`
+}
+
+// MarshalBinary is for gob, which alone would take what is empty for nil.
+func (e Edit) MarshalBinary() ([]byte, error) { return json.Marshal(e) }
+
+// UnmarshalBinary reads what MarshalBinary wrote.
+func (e *Edit) UnmarshalBinary(data []byte) error { return json.Unmarshal(data, e) }
+
+// Standing is a permit as people read it.
+type Standing struct {
+	Person    gallery.Person `json:"person"`
+	Groups    []string       `json:"groups"`
+	Doors     []string       `json:"doors"`
+	Cards     []string       `json:"cards"`
+	From      Date           `json:"from"`
+	Until     Date           `json:"until"`
+	Suspended bool           `json:"suspended"`
+	// PIN is "none", "second_factor" or "alone".
+	PIN       string `json:"pin"`
+	LockedOut bool   `json:"locked_out"`
+}
+
+// Standing tells what the person of that id holds.
+func (b *Book) Standing(person string) (Standing, error) {
+	who, ok := b.gallery.Get(person)
+	if !ok {
+		return Standing{}, gallery.ErrNobody
+	}
+	return b.standing(who), nil
+}
+
+// Everyone tells what each person holds, in order of name.
+func (b *Book) Everyone() (all []Standing) {
+	for _, who := range b.gallery.People() {
+		all = append(all, b.standing(who))
+	}
+	return all
+}
+
+func (b *Book) standing(who gallery.Person) Standing {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	p := b.permits[who.ID]
+	s := Standing{
+		Person: who, Groups: []string{}, Doors: append([]string{}, p.Doors...), Cards: []string{}, From: p.From, Until: p.Until, Suspended: p.Suspended,
+		PIN: "none", LockedOut: b.tries.locked(personSuspect(who.ID), time.Now()),
+	}
+	for _, id := range p.Groups {
+		if i := slices.IndexFunc(b.site.Groups, func(g Group) bool { return g.ID == id }); i >= 0 {
+			s.Groups = append(s.Groups, b.site.Groups[i].Name)
+		}
+	}
+	for _, card := range p.Cards {
+		s.Cards = append(s.Cards, card.Reveal())
+	}
+	if p.PIN.Alone > 0 {
+		s.PIN = "alone"
+	} else if p.PIN.Hash != nil {
+		s.PIN = "second_factor"
+	}
+	return s
+}
+
+// Edit changes a person's permit.
+func (b *Book) Edit(e Edit) (Standing, error) {
+	b.changing.Lock()
+	defer b.changing.Unlock()
+	p, err := b.permit(e.Person)
+	if err != nil {
+		return Standing{}, err
+	}
+	return b.save(p, e, nil)
+}
+
+// Add lists a new person, who has no face yet, with the permit that e makes.
+func (b *Book) Add(name string, e Edit) (Standing, error) {
+	name, err := gallery.CleanName(name)
+	if err != nil {
+		return Standing{}, err
+	}
+	b.changing.Lock()
+	defer b.changing.Unlock()
+	person := store.NewPerson(name)
+	e.Person = person.ID
+	return b.save(Permit{}, e, []store.Person{person})
+}
+
+func (b *Book) save(p Permit, e Edit, create []store.Person) (Standing, error) {
+	p, err := b.edited(p, e, b.groupID)
+	if err != nil {
+		return Standing{}, err
+	}
+	for _, card := range p.Cards {
+		if holder, held := b.cards[card]; held && holder != e.Person {
+			return Standing{}, b.cardHeldBy(holder)
+		}
+	}
+	if err := b.commit(change{create: create, permits: map[string]Permit{e.Person: p}}); err != nil {
+		return Standing{}, err
+	}
+	return b.Standing(e.Person)
+}
+
+func (b *Book) cardHeldBy(holder string) error {
+	name, _ := b.gallery.Name(holder)
+	return refusal.Conflict.Errorf("%q holds that card; take it from them first", name)
+}
+
+func (b *Book) permit(person string) (Permit, error) {
+	if _, ok := b.gallery.Name(person); !ok {
+		return Permit{}, gallery.ErrNobody
+	}
+	return b.permits[person], nil
+}
+
+// edited returns p as e changes it, and leaves p's own lists alone.
+func (b *Book) edited(p Permit, e Edit, groupID func(name string) (string, error)) (Permit, error) {
+	// A door that has left the configuration can still be kept, or taken away.
+	had := p.Doors
+	door := func(name string) (string, error) {
+		if slices.Contains(had, name) {
+			return name, nil
+		}
+		return b.Door(name)
+	}
+	var errs [5]error
+	p.Groups, errs[0] = editList("group", p.Groups, e.Groups, e.Remove.Groups, e.Add.Groups, groupID)
+	p.Doors, errs[1] = editList("door", p.Doors, e.Doors, e.Remove.Doors, e.Add.Doors, door)
+	p.Cards, errs[2] = editList("card", p.Cards, e.Cards, e.Remove.Cards, e.Add.Cards, ParseCard)
+	if e.From != nil {
+		p.From, errs[3] = ParseDate(*e.From)
+	}
+	if e.Until != nil {
+		p.Until, errs[4] = ParseDate(*e.Until)
+	}
+	if e.Suspended != nil {
+		p.Suspended = *e.Suspended
+	}
+	switch p.From, p.Until = p.From.asStart(), p.Until.asEnd(); {
+	case cmp.Or(errs[:]...) != nil:
+		return p, cmp.Or(errs[:]...)
+	case len(p.Cards) > maxCards:
+		return p, refusal.Invalid.Errorf("a person may hold %d cards", maxCards)
+	case p.Until != "" && p.Until < p.From && !strings.HasPrefix(string(p.From), string(p.Until)):
+		return p, refusal.Invalid.Errorf("the permit would end (%s) before it begins (%s)", p.Until, p.From)
+	}
+	return p, nil
+}
+
+// editList refuses to remove what is not there: a slip must not pass for a revocation.
+func editList[T comparable](noun string, list []T, set, remove, add []string, parse func(string) (T, error)) ([]T, error) {
+	if len(set)+len(add) > maxRecords {
+		return nil, refusal.TooLarge.Errorf("more than %d %ss are given", maxRecords, noun)
+	}
+	if list = slices.Clone(list); set != nil {
+		list = nil
+	}
+	for _, text := range remove {
+		item, err := parse(text)
+		if err == nil && !slices.Contains(list, item) {
+			err = refusal.Conflict.Errorf("the person does not have that %s, so nothing was changed; `lintel people show` lists what they have", noun)
+		}
+		if err != nil {
+			return nil, err
+		}
+		list = without(list, item)
+	}
+	for _, text := range slices.Concat(set, add) {
+		item, err := parse(text)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list, nil
+}
+
+// Door returns the configuration's spelling of a door's name.
+func (s Site) Door(name string) (string, error) {
+	name = strings.TrimSpace(name)
+	if slices.Contains(s.Doors, name) {
+		return name, nil
+	}
+	if i := slices.IndexFunc(s.Doors, func(door string) bool { return strings.EqualFold(door, name) }); i >= 0 {
+		return s.Doors[i], nil
+	}
+	if len(s.Doors) == 0 {
+		return "", refusal.Invalid.Errorf("there is no door %.64q, nor any other; add it under `doors` in the configuration", name)
+	}
+	return "", refusal.Invalid.Errorf("there is no door %.64q; the configuration has %s", name, strings.Join(s.Doors, ", "))
+}

@@ -1,0 +1,104 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// permitsBucket is keyed by person id, and holds the policy under siteID. Each
+// value is bound to its key with this suffix, so that it cannot pass for a person's record.
+const (
+	permitsBucket = "permits"
+	permitSuffix  = "/permit"
+)
+
+// Batch is one change to who may enter. The store does not look into permits or the policy.
+type Batch struct {
+	// Create lists people from NewPerson.
+	Create []Person
+	// Permits are by person id. Each is sealed under its person's key.
+	Permits map[string][]byte
+	// Policy belongs to no one person. nil leaves it as it is.
+	Policy []byte
+}
+
+// NewPerson is someone who is yet to be stored.
+func NewPerson(name string) Person {
+	return Person{ID: NewID("p"), Name: name, Created: time.Now().UTC()}
+}
+
+// NewID makes an opaque, random id.
+func NewID(prefix string) string { return newID(prefix) }
+
+// Commit stores all of a batch or none.
+func (p *People) Commit(b Batch) error {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	// bbolt splits its pages only at the end, so keys out of order cost the square of their number.
+	created := slices.SortedFunc(slices.Values(b.Create), func(x, y Person) int { return cmp.Compare(x.ID, y.ID) })
+	ids := make([]string, len(created))
+	for i := range created {
+		ids[i] = created[i].ID
+	}
+	if err := p.keys.add(ids...); err != nil {
+		return fmt.Errorf("save the people's keys: %w", err)
+	}
+	return p.db.updateBucket(permitsBucket, func(permits *bolt.Bucket) error {
+		for i := range created {
+			if err := p.put(permits.Tx(), &created[i], nil); err != nil {
+				return err
+			}
+		}
+		for _, id := range slices.Sorted(maps.Keys(b.Permits)) {
+			aead, err := p.keys.cipher(id)
+			if err != nil {
+				return err
+			}
+			if err := putSealed(permits, aead, id+permitSuffix, b.Permits[id]); err != nil {
+				return err
+			}
+		}
+		if b.Policy == nil {
+			return nil
+		}
+		return putSealed(permits, p.keys.site, siteID, b.Policy)
+	})
+}
+
+// Permits hands each person's permit to fn, which must not keep it, and returns
+// the policy. A damaged record hides no other: the error comes at the end.
+func (p *People) Permits(fn func(id string, permit []byte) error) (policy []byte, err error) {
+	err = p.db.viewBucket(permitsBucket, func(permits *bolt.Bucket) (damage error) {
+		failure := permits.ForEach(func(key, sealed []byte) (err error) {
+			if string(key) == siteID {
+				if policy, err = p.keys.site.Open(nil, nil, sealed, key); err != nil {
+					damage = fmt.Errorf("the access rules in %s are %w; restore the data folder from a backup, or enter them again", p.db.path, ErrDamaged)
+				}
+				return nil
+			}
+			id := string(key[:min(idSize, len(key))])
+			permit, err := p.unseal(id, key, sealed, nil)
+			if err == nil {
+				return fn(id, permit)
+			} else if !errors.Is(err, ErrNotFound) {
+				damage = cmp.Or(damage, err)
+			}
+			return nil
+		})
+		return cmp.Or(failure, damage)
+	})
+	return policy, err
+}
+
+func deletePermit(tx *bolt.Tx, id string) error {
+	if permits := tx.Bucket([]byte(permitsBucket)); permits != nil {
+		return permits.Delete([]byte(id + permitSuffix))
+	}
+	return nil
+}
