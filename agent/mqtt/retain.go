@@ -17,7 +17,7 @@ func (p *Publisher) Retain(topic string, payload []byte) {
 	s := &p.shelf
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if old, ok := s.payloads[topic]; !ok || !bytes.Equal(old, payload) {
+	if old, ok := s.payloads[topic]; !ok || len(payload) == 0 || !bytes.Equal(old, payload) {
 		s.payloads[topic], s.unsent[topic] = payload, true
 		s.changed.raise()
 	}
@@ -55,6 +55,11 @@ func (s *shelf) send(c *connection) {
 		tokens = append(tokens, c.client.Publish(topic, 1, true, payloads[topic]))
 	}
 	for _, token := range tokens {
-		c.await(token, time.Now().Add(ackTimeout))
+		if !c.await(token, time.Now().Add(ackTimeout)) {
+			return
+		}
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.DeleteFunc(s.payloads, func(topic string, payload []byte) bool { return len(payload) == 0 && !s.unsent[topic] })
 }

@@ -30,7 +30,11 @@ func (p *Publisher) Send(ctx context.Context, topic string, payload []byte) erro
 	}
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
-	if c.ping(ctx, p.device) != nil || ctx.Err() != nil {
+	// A link too slow for the second round trip fails here, and is not reset.
+	deadline, _ := ctx.Deadline()
+	half, cancel := context.WithTimeout(ctx, time.Until(deadline)/2)
+	defer cancel()
+	if c.ping(half, p.device) != nil || half.Err() != nil {
 		return errors.New("the MQTT broker did not answer in time, so nothing was sent")
 	}
 	defer context.AfterFunc(ctx, func() { c.abort(errNoAnswer) })()

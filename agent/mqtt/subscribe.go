@@ -3,6 +3,7 @@ package mqtt
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,6 +30,8 @@ type Message struct {
 	Retained bool
 	// At is when it came.
 	At time.Time
+
+	filter string
 }
 
 // Subscribe queues the messages that match filter, over every connection until
@@ -57,33 +60,42 @@ func (p *Publisher) Listen(ctx context.Context, filter string, fn func(Message))
 	}
 }
 
-// Replay has the broker send again what it retains under a filter that is
-// subscribed to, and returns once that is queued. It is the only way to learn
-// that a new message was retained: MQTT 3 marks none but replays.
-func (p *Publisher) Replay(ctx context.Context, filter, echoTopic string) error {
+// IsRetained asks the broker whether it retains anything on the topic of a
+// message that has just come, as MQTT 3 marks none but replays. If it does, the
+// subscription gets that replay too.
+func (p *Publisher) IsRetained(ctx context.Context, m Message) (bool, error) {
 	c := p.session.Load()
 	if c == nil {
-		return ErrNotConnected
+		return false, ErrNotConnected
 	}
-	// A broker sends in order, so the echo of a later message marks the end.
-	word := rand.Text()
-	echoed, heard := context.WithCancel(ctx)
-	defer heard()
-	for _, token := range []paho.Token{
-		c.client.Subscribe(filter, 1, p.inbox.handler(filter)),
-		c.client.Subscribe(echoTopic, 1, func(_ paho.Client, m paho.Message) {
-			if string(m.Payload()) == word {
-				heard()
-			}
-		}),
-	} {
-		if err := c.wait(ctx, token); err != nil {
-			return err
+	replays, cancel := p.Subscribe(m.filter)
+	defer cancel()
+	// A broker sends in order, so the echo of a later message ends the replay.
+	echoTopic, word := m.Topic+"/echo", rand.Text()
+	echoes, cancel := p.Subscribe(echoTopic)
+	defer cancel()
+	for _, filter := range []string{m.filter, echoTopic} {
+		if err := c.wait(ctx, c.client.Subscribe(filter, 1, p.inbox.handler(filter))); err != nil {
+			return false, err
 		}
 	}
 	c.client.Publish(echoTopic, 1, false, word)
-	<-echoed.Done()
-	return ctx.Err()
+	for echo := (Message{}); string(echo.Payload) != word; {
+		select {
+		case echo = <-echoes:
+		case <-ctx.Done():
+			return false, errNoAnswer
+		}
+	}
+	if len(replays) == cap(replays) {
+		return false, errors.New("too many messages came at once")
+	}
+	for range len(replays) {
+		if replay := <-replays; replay.Retained && replay.Topic == m.Topic {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // inbox is the subscriptions, which outlive connections.
@@ -117,7 +129,7 @@ func (in *inbox) handler(filter string) paho.MessageHandler {
 		for queue, wanted := range in.queues {
 			if wanted == filter {
 				select {
-				case queue <- Message{m.Topic(), m.Payload(), m.Retained(), time.Now()}:
+				case queue <- Message{m.Topic(), m.Payload(), m.Retained(), time.Now(), filter}:
 				default:
 				}
 			}
