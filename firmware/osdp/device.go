@@ -109,11 +109,12 @@ func (d *device) receive(chunk []byte, now time.Time) []byte {
 		return nil
 	case command.sequence == 0:
 		d.reset()
-	case d.last == nil || command.sequence != d.last.command.sequence%3+1:
-		// Sequence 0 tells the panel to start again at once.
+	case d.last != nil && command.sequence != d.last.command.sequence%3+1:
 		d.reset()
-		command.sequence = 0
-		return onWire(replyTo(command, nak(nakSequence)))
+		// A panel that loses its session opens another at once, but may rest for minutes after nakSequence.
+		if command.macSize() == 0 {
+			return onWire(replyTo(command, nak(nakSequence)))
+		}
 	}
 	d.last = &exchange{command, d.answer(command, now), now}
 	return onWire(d.last.reply)
