@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/warthog618/go-gpiocdev/uapi"
 	"golang.org/x/sys/unix"
@@ -63,7 +64,12 @@ func claimLines(flags uapi.LineFlag, pins ...Pin) (*claim, error) {
 	if err := unix.SetNonblock(int(request.Fd), true); err != nil {
 		return nil, errors.Join(err, unix.Close(int(request.Fd)))
 	}
-	return &claim{pins[0], c.label, request.Offsets[:len(pins)], os.NewFile(uintptr(request.Fd), pins[0].String())}, nil
+	file := os.NewFile(uintptr(request.Fd), pins[0].String())
+	// A file that took no deadline would make its reader spin.
+	if err := file.SetReadDeadline(time.Time{}); err != nil {
+		return nil, errors.Join(fmt.Errorf("%v: %w", pins[0], err), file.Close())
+	}
+	return &claim{pins[0], c.label, request.Offsets[:len(pins)], file}, nil
 }
 
 func (p place) free() error {

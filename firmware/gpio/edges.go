@@ -1,6 +1,7 @@
 package gpio
 
 import (
+	"encoding/binary"
 	"errors"
 	"os"
 	"slices"
@@ -54,23 +55,21 @@ func openEdges(edges uapi.LineFlag, bias Bias, pins ...Pin) (*Edges, error) {
 
 // Next returns the oldest edge, or ErrQuiet at the deadline. A zero deadline never comes.
 func (e *Edges) Next(deadline time.Time) (Edge, error) {
+	e.await(deadline)
+	// A process that was held up finds its deadline past with edges still unread, so it always reads.
 	var event uapi.LineEvent
-	var err error
-	read := func(fd uintptr) error {
-		event, err = uapi.ReadLineEvent(fd)
-		return err
-	}
-	raw, waited := e.file.SyscallConn()
-	if waited = errors.Join(waited, e.file.SetReadDeadline(deadline)); waited == nil {
-		waited = raw.Read(func(fd uintptr) bool { return !errors.Is(read(fd), unix.EAGAIN) })
-	}
-	// A process that was held up finds its deadline past with edges still unread.
-	if waited != nil || err != nil {
-		if failed := e.control(read); errors.Is(failed, unix.EAGAIN) && errors.Is(waited, os.ErrDeadlineExceeded) {
-			return Edge{}, ErrQuiet
-		} else if failed != nil {
-			return Edge{}, failed
+	err := e.control(func(fd uintptr) error {
+		record := make([]byte, binary.Size(event))
+		n, err := unix.Read(int(fd), record)
+		if err == nil {
+			_, err = binary.Decode(record[:n], binary.NativeEndian, &event)
 		}
+		return err
+	})
+	if errors.Is(err, unix.EAGAIN) {
+		return Edge{}, ErrQuiet
+	} else if err != nil {
+		return Edge{}, err
 	}
 	edge := Edge{
 		Line:      slices.Index(e.offsets, event.Offset),
@@ -80,6 +79,19 @@ func (e *Edges) Next(deadline time.Time) (Edge, error) {
 	}
 	e.last = max(e.last, event.Seqno)
 	return edge, nil
+}
+
+// await returns when there is something to read. Any failure shows in that read.
+func (e *Edges) await(deadline time.Time) {
+	if raw, err := e.file.SyscallConn(); err == nil && e.file.SetReadDeadline(deadline) == nil {
+		_ = raw.Read(func(fd uintptr) bool {
+			for {
+				if ready, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0); !errors.Is(err, unix.EINTR) {
+					return ready != 0
+				}
+			}
+		})
+	}
 }
 
 // Close gives the lines up, and ends a waiting Next. It may be called again.
