@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	systemd "github.com/coreos/go-systemd/v22/daemon"
+
 	"lintel/agent/api"
 	"lintel/agent/config"
 	"lintel/agent/health"
@@ -17,6 +19,7 @@ import (
 	"lintel/agent/mqtt"
 	"lintel/agent/mqtt/broker"
 	"lintel/agent/preview"
+	"lintel/agent/watchdog"
 	"lintel/agent/web"
 	"lintel/inference"
 )
@@ -40,6 +43,7 @@ type Daemon struct {
 	publisher *mqtt.Publisher
 	preview   *preview.Server
 	site      *web.Site
+	watchdog  watchdog.Dog
 	tracks    atomic.Int64
 }
 
@@ -52,7 +56,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	d.Service.Daemon, d.Service.Photos = d, intake.New(d.Spare)
 
 	running := newStack(ctx)
-	for _, start := range []func(*stack) error{d.startStore, d.startAccess, d.startMQTT, d.startPreview, d.startCameras, d.startConsole, d.startSocket} {
+	for _, start := range []func(*stack) error{d.startWatchdog, d.startStore, d.startAccess, d.startMQTT, d.startPreview, d.startCameras, d.startConsole, d.startSocket} {
 		if err := start(running); err != nil {
 			return errors.Join(err, running.stop())
 		}
@@ -61,7 +65,9 @@ func (d *Daemon) Run(ctx context.Context) error {
 	if d.Ready != nil {
 		d.Ready()
 	}
+	d.tell(systemd.SdNotifyReady)
 	running.wait()
+	d.tell(systemd.SdNotifyStopping)
 	return running.stop()
 }
 
