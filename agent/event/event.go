@@ -42,8 +42,11 @@ type Event struct {
 	Time    Time   `json:"time"`
 	Expires Time   `json:"expires"`
 	Device  string `json:"device"`
-	Camera  string `json:"camera,omitempty"`
-	Door    string `json:"door,omitempty"`
+	// Boot names the machine's boot, and Seq is the event's place in the journal, which sets both.
+	Boot   string `json:"boot,omitempty"`
+	Seq    uint64 `json:"seq,omitempty"`
+	Camera string `json:"camera,omitempty"`
+	Door   string `json:"door,omitempty"`
 	// Person is set in a match, and in a door's decision if it knew who asked.
 	Person *Person `json:"person,omitempty"`
 	*Sighting
