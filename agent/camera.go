@@ -44,6 +44,7 @@ func (d *Daemon) newCamera(settings cameras.Camera) *camera {
 	c.watcher = watch.New(watch.Options{
 		Settings: *c.wanted.Load(), Tracks: &d.tracks,
 		Search: func(probe face.Sample) (gallery.Result, error) { return d.Service.Gallery.Search(probe), nil },
+		Door:   func() watch.Door { return d.doors.Facing(c.Name) },
 		Show: func(scene watch.Scene) {
 			d.metrics.Examined(c.Name, scene.Time)
 			c.feed.Show(scene)

@@ -41,6 +41,7 @@ type Daemon struct {
 	metrics   *metrics.Set
 	broker    *broker.Broker
 	publisher *mqtt.Publisher
+	doors     doors
 	preview   *preview.Server
 	site      *web.Site
 	watchdog  watchdog.Dog
@@ -56,7 +57,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	d.Service.Daemon, d.Service.Photos = d, intake.New(d.Spare)
 
 	running := newStack(ctx)
-	for _, start := range []func(*stack) error{d.startWatchdog, d.startStore, d.startAccess, d.startMQTT, d.startPreview, d.startCameras, d.startConsole, d.startSocket} {
+	for _, start := range []func(*stack) error{d.startWatchdog, d.startStore, d.startAccess, d.startDoors, d.startMQTT, d.linkDoors, d.startPreview, d.startCameras, d.startConsole, d.startSocket} {
 		if err := start(running); err != nil {
 			return errors.Join(err, running.stop())
 		}

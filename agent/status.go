@@ -12,7 +12,7 @@ import (
 func (d *Daemon) Status() api.DaemonStatus {
 	status := api.DaemonStatus{
 		Device: d.Config.Device, Started: d.started, Console: d.site.URL, Certificate: d.site.Fingerprint,
-		Connected: d.publisher.Connected(), Faults: d.health.Faults(),
+		Connected: d.publisher.Connected(), Faults: d.health.Faults(), Doors: d.doors.Doors(),
 	}
 	if d.broker != nil {
 		status.EmbeddedBroker = d.broker.Addr()

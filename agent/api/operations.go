@@ -33,4 +33,5 @@ func (op Operation[In, Out]) Do(ctx context.Context, s *Service, in In) (out Out
 var routes = []route{
 	ListPeople, FindPerson, GetPerson, Enrol, RenamePerson, RemovePerson, RemoveTemplates, Search, RecentEvents, ListChanges, GetStatus,
 	Invite, ListAccounts, AddAccount, ChangeAccount, RemoveAccount, ListTokens, AddToken, RevokeToken, ModelAdded, ModelRemoved,
+	ListDoors, UnlockDoor, LockDoor, BeginLockdown, EndLockdown,
 }

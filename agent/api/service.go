@@ -16,6 +16,7 @@ import (
 	"lintel/agent/clock"
 	"lintel/agent/config"
 	"lintel/agent/crops"
+	"lintel/agent/door"
 	"lintel/agent/gallery"
 	"lintel/agent/intake"
 	"lintel/agent/journal"
@@ -40,6 +41,8 @@ type Service struct {
 	// operations on cameras and uploads.
 	Daemon Daemon
 	Photos *intake.Desk
+	// Doors is nil there too.
+	Doors door.Controls
 
 	log      *slog.Logger
 	people   *store.People

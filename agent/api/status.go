@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"lintel/agent/auth"
+	"lintel/agent/door"
 	"lintel/agent/health"
 	"lintel/firmware/board"
 	"lintel/inference/match"
@@ -39,6 +40,7 @@ type DaemonStatus struct {
 	EmbeddedBroker string         `json:"embedded_broker,omitempty"`
 	Connected      bool           `json:"broker_connected"`
 	Cameras        []CameraStatus `json:"cameras"`
+	Doors          []door.Status  `json:"doors"`
 	Faults         []health.Fault `json:"faults"`
 }
 

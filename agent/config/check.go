@@ -51,6 +51,7 @@ func (c *Config) check() (string, error) {
 		rule{"threads", checkRange("threads", c.Threads, 0, 64)},
 		rule{"listen", checkAddress(c.Listen)},
 		rule{"cameras", c.nameCameras()},
+		rule{"doors", c.checkDoors()},
 	)
 }
 

@@ -32,6 +32,7 @@ type Config struct {
 	TimeZone    clock.Zone  `yaml:"time_zone"`
 	Recognition Recognition `yaml:"recognition"`
 	Cameras     []Camera    `yaml:"cameras"`
+	Doors       []Door      `yaml:"doors"`
 	MQTT        MQTT        `yaml:"mqtt"`
 	Broker      Broker      `yaml:"broker"`
 	Console     Console     `yaml:"console"`

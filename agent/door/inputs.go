@@ -15,28 +15,21 @@ const (
 	Exit
 	Contact
 	Tamper
-	inputCount
 )
 
 // Found tells the level that an input had when its line was claimed. That is no
 // press and no break-in, so a miswired button never unlocks at a start.
 func (m *Machine) Found(now time.Time, input Input, active bool) {
-	m.Tick(now)
-	if m.inputs[input] = (debounced{level: active}); input == Contact {
+	if m.Tick(now); input == Contact {
 		m.swing(now, active)
 	} else if input != Exit {
-		m.react(now, input, active)
+		m.Sense(now, input, active)
 	}
 }
 
-// Sense tells an input's new level, which counts once it has held.
+// Sense tells that an input has come to rest at its other level.
 func (m *Machine) Sense(now time.Time, input Input, active bool) {
 	m.Tick(now)
-	m.inputs[input].sense(now, active)
-	m.Tick(now)
-}
-
-func (m *Machine) react(now time.Time, input Input, active bool) {
 	switch {
 	case input == Fire:
 		if m.state.Fire {
@@ -51,6 +44,7 @@ func (m *Machine) react(now time.Time, input Input, active bool) {
 		m.exitEnds = now.Add(m.UnlockFor)
 		m.note(event.ExitRequest, "")
 		m.moveLock(now, "")
+	case input == Contact && active == m.state.Open:
 	case input == Contact && active:
 		m.swing(now, true)
 		if m.ForcedAlarm && m.state.Locked && now.Sub(m.lockedAt) > latchGrace {
@@ -71,35 +65,4 @@ func (m *Machine) swing(now time.Time, open bool) {
 		m.openSince = now
 	}
 	m.set(&m.state.Open, open, event.Opened, event.Closed)
-}
-
-// debounced is a level that changes only once the other has held for a time.
-type debounced struct {
-	level bool
-	// differsSince is zero while the line agrees with level.
-	differsSince time.Time
-}
-
-func (d *debounced) sense(now time.Time, level bool) {
-	if level == d.level {
-		d.differsSince = time.Time{}
-	} else if d.differsSince.IsZero() {
-		d.differsSince = now
-	}
-}
-
-func (d debounced) settlesAt(hold time.Duration) time.Time {
-	if d.differsSince.IsZero() {
-		return time.Time{}
-	}
-	return d.differsSince.Add(hold)
-}
-
-// settle reports whether the level has just changed.
-func (d *debounced) settle(now time.Time, hold time.Duration) bool {
-	if at := d.settlesAt(hold); at.IsZero() || at.After(now) {
-		return false
-	}
-	*d = debounced{level: !d.level}
-	return true
 }

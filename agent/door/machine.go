@@ -33,9 +33,7 @@ type Settings struct {
 	UnlockFor time.Duration
 	// HeldOpenAfter is how long the door may stand open, or zero for any time.
 	HeldOpenAfter time.Duration
-	// Debounce is how long an input must hold a level to count.
-	Debounce    time.Duration
-	ForcedAlarm bool
+	ForcedAlarm   bool
 }
 
 // Step is one change, with the state that it led to.
@@ -52,7 +50,6 @@ type Machine struct {
 	state event.DoorState
 	steps []Step
 
-	inputs [inputCount]debounced
 	// The timed unlocks end at these times. Zero is none.
 	grantEnds, exitEnds time.Time
 	// hours names the day while the stay-open hours last. dismissed is the day on which they were ended by hand.
@@ -60,6 +57,7 @@ type Machine struct {
 	// lockedAt is when the lock last closed, and openSince when an open door last needed no excuse.
 	lockedAt, openSince time.Time
 	signals
+	stopped bool
 }
 
 // NewMachine returns a locked door. All that it keeps from before a restart is lockdown.
@@ -126,10 +124,16 @@ func (m *Machine) SetHours(now time.Time, day string) {
 	}
 }
 
-// Stop ends every unlock that needs a running daemon to end it. A fire's goes on.
-func (m *Machine) Stop(now time.Time) {
+// Withdraw ends every unlock but a fire's, for a door whose lock is about to be let go.
+func (m *Machine) Withdraw(now time.Time) {
 	m.exitEnds, m.signals = time.Time{}, signals{}
 	m.withdraw(now, ByStop)
+}
+
+// Stop locks for good, as nobody will be there to end an unlock later.
+func (m *Machine) Stop(now time.Time) {
+	m.stopped = true
+	m.Withdraw(now)
 }
 
 func (m *Machine) withdraw(now time.Time, why Cause) {
@@ -147,11 +151,6 @@ func (m *Machine) endStayOpen(now time.Time) {
 
 // Tick lets time pass. Every other call does so first.
 func (m *Machine) Tick(now time.Time) {
-	for input := range inputCount {
-		if m.inputs[input].settle(now, m.Debounce) {
-			m.react(now, input, m.inputs[input].level)
-		}
-	}
 	for _, ends := range []*time.Time{&m.grantEnds, &m.exitEnds} {
 		if !ends.After(now) {
 			*ends = time.Time{}
@@ -165,17 +164,18 @@ func (m *Machine) Tick(now time.Time) {
 }
 
 // Next is when Tick next has something to do, or zero for never.
-func (m *Machine) Next(now time.Time) (next time.Time) {
-	times := []time.Time{m.grantEnds, m.exitEnds, m.heldOpenAt(), m.signals.next(now)}
-	for _, input := range m.inputs {
-		times = append(times, input.settlesAt(m.Debounce))
-	}
+func (m *Machine) Next(now time.Time) time.Time {
+	return Earliest(m.grantEnds, m.exitEnds, m.heldOpenAt(), m.next(now))
+}
+
+// Earliest is the first of the times that are not zero, or zero.
+func Earliest(times ...time.Time) (first time.Time) {
 	for _, t := range times {
-		if !t.IsZero() && (next.IsZero() || t.Before(next)) {
-			next = t
+		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
+			first = t
 		}
 	}
-	return next
+	return first
 }
 
 func (m *Machine) heldOpenAt() time.Time {
@@ -188,6 +188,8 @@ func (m *Machine) heldOpenAt() time.Time {
 // unlocker is the strongest reason to be unlocked, if there is one.
 func (m *Machine) unlocker() Cause {
 	switch {
+	case m.stopped:
+		return ""
 	case m.state.Fire:
 		return ByFire
 	case !m.exitEnds.IsZero():

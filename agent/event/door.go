@@ -72,3 +72,17 @@ type DoorState struct {
 	Lockdown   bool `json:"lockdown"`
 	StayOpen   bool `json:"stay_open"`
 }
+
+// Flag is one part of a door's state, under its JSON name.
+type Flag struct {
+	Name string
+	On   bool
+}
+
+// Flags lists the state's parts.
+func (s DoorState) Flags() []Flag {
+	return []Flag{
+		{"locked", s.Locked}, {"open", s.Open}, {"forced_open", s.ForcedOpen}, {"held_open", s.HeldOpen},
+		{"tamper", s.Tamper}, {"fire", s.Fire}, {"lockdown", s.Lockdown}, {"stay_open", s.StayOpen},
+	}
+}

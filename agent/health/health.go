@@ -17,6 +17,7 @@ import (
 type Part struct {
 	Name   string `json:"fault"`
 	Camera string `json:"camera,omitempty"`
+	Door   string `json:"door,omitempty"`
 }
 
 // Fault is a part that is failing.
@@ -48,6 +49,9 @@ func (b *Board) Reporter(part Part) func(error) {
 	if part.Camera != "" {
 		log = log.With("camera", part.Camera)
 	}
+	if part.Door != "" {
+		log = log.With("door", part.Door)
+	}
 	return func(err error) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
@@ -64,7 +68,7 @@ func (b *Board) Reporter(part Part) func(error) {
 		}
 
 		e := event.New(event.Health, b.device, time.Now())
-		e.Camera, e.Fault = part.Camera, &event.Fault{Fault: part.Name, Active: err != nil}
+		e.Camera, e.Door, e.Fault = part.Camera, part.Door, &event.Fault{Fault: part.Name, Active: err != nil}
 		if err != nil {
 			e.Reason = err.Error()
 			log.Warn("fault", "reason", e.Reason)

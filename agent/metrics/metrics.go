@@ -42,6 +42,7 @@ type Set struct {
 	http.Handler
 	stage, age *prometheus.HistogramVec
 	events     *prometheus.CounterVec
+	registry   *prometheus.Registry
 
 	mu   sync.Mutex
 	runs map[models.ID]*runs
@@ -63,9 +64,9 @@ func New(state func() (api.System, []api.CameraStatus)) *Set {
 		events: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "lintel_events_total", Help: "Events about faces."}, []string{"camera", "type"}),
 		runs:   map[models.ID]*runs{},
 	}
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(s.stage, s.age, s.events, gauges(state), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	s.Handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true})
+	s.registry = prometheus.NewRegistry()
+	s.registry.MustRegister(s.stage, s.age, s.events, gauges(state), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	s.Handler = promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{DisableCompression: true})
 	return s
 }
 

@@ -538,6 +538,65 @@ paths:
         "200": {description: The stream., content: {text/event-stream: {}}}
         default: {$ref: "#/components/responses/Preview"}
 
+  /api/v1/doors:
+    get:
+      summary: List the doors, in the file's order
+      x-role: viewer
+      responses:
+        "200": {$ref: "#/components/responses/Doors"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/doors/stream:
+    get:
+      summary: The doors now and at each change, as server-sent messages whose data is that of the list
+      x-role: viewer
+      responses:
+        "200": {description: The stream., content: {text/event-stream: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/doors/{door}/unlock:
+    parameters: [{$ref: "#/components/parameters/Door"}]
+    post:
+      summary: Unlock a door for its usual time
+      description: It is `forbidden` without the door's `remote_unlock`, and a `conflict` in lockdown, in shadow mode or at a panel.
+      x-role: operator
+      responses:
+        "200": {$ref: "#/components/responses/Doors"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/doors/{door}/lock:
+    parameters: [{$ref: "#/components/parameters/Door"}]
+    post:
+      summary: End a grant's unlock, and the stay-open hours
+      x-role: operator
+      responses:
+        "200": {$ref: "#/components/responses/Doors"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/doors/{door}/lockdown:
+    parameters: [{$ref: "#/components/parameters/Door"}]
+    put:
+      summary: Begin a lockdown at one door
+      x-role: operator
+      responses:
+        "200": {$ref: "#/components/responses/Doors"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: End it
+      x-role: admin
+      responses:
+        "200": {$ref: "#/components/responses/Doors"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/lockdown:
+    put:
+      summary: Begin a lockdown at every door
+      x-role: operator
+      responses:
+        "200": {$ref: "#/components/responses/Doors"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: End it at every door
+      x-role: admin
+      responses:
+        "200": {$ref: "#/components/responses/Doors"}
+        default: {$ref: "#/components/responses/Error"}
+
   /api/v1/settings:
     get:
       summary: The settings that the console edits
@@ -571,6 +630,7 @@ components:
     Person: {name: person, in: path, required: true, description: Their id., schema: {type: string}}
     Template: {name: template, in: path, required: true, description: Its id., schema: {type: string}}
     Camera: {name: camera, in: path, required: true, description: Its name., schema: {type: string}}
+    Door: {name: door, in: path, required: true, description: Its name., schema: {type: string}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
     Before: {name: before, in: query, description: The `next` of the page before., schema: {type: integer}}
     OfPerson: {name: person, in: query, description: Their id., schema: {type: string}}
@@ -601,6 +661,9 @@ components:
     JPEG: {description: The picture., content: {image/jpeg: {}}}
     Caller: {description: Who is signed in., content: {application/json: {schema: {$ref: "#/components/schemas/Caller"}}}}
     Camera: {description: The camera., content: {application/json: {schema: {$ref: "#/components/schemas/Camera"}}}}
+    Doors:
+      description: The doors concerned, as they now are.
+      content: {application/json: {schema: {type: object, required: [doors], properties: {doors: {type: array, items: {$ref: "#/components/schemas/Door"}}}}}}
     Settings:
       description: The settings.
       content:
@@ -715,6 +778,13 @@ components:
         pose: {$ref: "#/components/schemas/Pose"}
         attentive: {type: boolean}
         infrared: {type: boolean}
+        door: {type: string}
+        method: {type: string, enum: [face, card, pin, face_and_pin, face_and_card, remote]}
+        rule: {type: string}
+        by: {type: string, description: Who asked for a remote unlock.}
+        change: {type: string, description: What happened to a door.}
+        state: {$ref: "#/components/schemas/DoorState"}
+        shadow: {type: boolean}
         fault: {type: string}
         active: {type: boolean}
         reason: {type: string}
@@ -748,6 +818,31 @@ components:
         frames: {type: integer}
         dropped: {type: integer}
         restarts: {type: integer}
+    Door:
+      type: object
+      required: [name, asks, shadow, remote_unlock, has, state]
+      properties:
+        name: {type: string}
+        camera: {type: string}
+        asks: {type: string, enum: [face, face_and_pin, face_and_card, any]}
+        warning: {type: string, description: What the owner must know about that choice.}
+        shadow: {type: boolean}
+        remote_unlock: {type: boolean}
+        has: {type: object, description: "What is wired: lock, panel, reader, contact, exit, tamper, fire and button.", additionalProperties: {type: boolean}}
+        state: {$ref: "#/components/schemas/DoorState"}
+        fault: {type: string}
+    DoorState:
+      type: object
+      required: [locked, open, forced_open, held_open, tamper, fire, lockdown, stay_open]
+      properties:
+        locked: {type: boolean}
+        open: {type: boolean}
+        forced_open: {type: boolean}
+        held_open: {type: boolean}
+        tamper: {type: boolean}
+        fire: {type: boolean}
+        lockdown: {type: boolean}
+        stay_open: {type: boolean}
     System:
       type: object
       required: [device, started, people, security, min_face, board, versions, broker, stages, faults, memory, viewers]
@@ -783,6 +878,6 @@ components:
           items:
             type: object
             required: [fault, reason, since]
-            properties: {fault: {type: string}, camera: {type: string}, reason: {type: string}, since: {type: string, format: date-time}}
+            properties: {fault: {type: string}, camera: {type: string}, door: {type: string}, reason: {type: string}, since: {type: string, format: date-time}}
         memory: {type: integer, description: The daemon's resident bytes.}
         viewers: {type: integer, description: Previews being watched.}

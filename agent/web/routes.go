@@ -69,6 +69,15 @@ func (s *Server) Routes() []Route {
 		view("GET /api/v1/cameras/{camera}/snapshot", s.Preview.Snapshot),
 		view("GET /api/v1/cameras/{camera}/scenes", s.Preview.Scenes),
 
+		call(s, "GET /api/v1/doors", api.ListDoors, nothing, ok),
+		view("GET /api/v1/doors/stream", handler(s.followDoors).ServeHTTP),
+		call(s, "POST /api/v1/doors/{door}/unlock", api.UnlockDoor, path("door"), ok),
+		call(s, "POST /api/v1/doors/{door}/lock", api.LockDoor, path("door"), ok),
+		call(s, "PUT /api/v1/doors/{door}/lockdown", api.BeginLockdown, path("door"), ok),
+		call(s, "DELETE /api/v1/doors/{door}/lockdown", api.EndLockdown, path("door"), ok),
+		call(s, "PUT /api/v1/lockdown", api.BeginLockdown, path("door"), ok),
+		call(s, "DELETE /api/v1/lockdown", api.EndLockdown, path("door"), ok),
+
 		call(s, "GET /api/v1/settings", api.GetSettings, nothing, ok),
 		call(s, "PATCH /api/v1/settings", api.ChangeSettings, body, ok),
 		call(s, "GET /api/v1/system", api.GetSystem, nothing, ok),

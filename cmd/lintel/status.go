@@ -15,7 +15,7 @@ import (
 func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "status",
-		Short: "Show the cameras, the broker and any faults",
+		Short: "Show the cameras, the doors, the broker and any faults",
 		Args:  needs(0, 0),
 		RunE: a.action(func(ctx context.Context, _ []string) error {
 			status, err := ask(ctx, a, api.GetStatus, api.None{})
@@ -52,8 +52,11 @@ func (a *app) describeStatus(s api.Status) string {
 	for _, c := range d.Cameras {
 		rows.add("Camera", "%s (%s): %dx%d, %d frames, %d dropped, %d restarts", plain(c.Name), c.Source, c.Width, c.Height, c.Frames, c.Dropped, c.Restarts)
 	}
+	for _, door := range d.Doors {
+		rows.add("Door", "%s: %s", door.Name, describeDoor(door))
+	}
 	for _, f := range d.Faults {
-		rows.add("Fault", "%s: %s", plain(strings.TrimSpace(f.Name+" "+f.Camera)), f.Reason)
+		rows.add("Fault", "%s: %s", plain(strings.TrimSpace(f.Name+" "+f.Camera+f.Door)), f.Reason)
 	}
 	return rows.String()
 }

@@ -1,0 +1,84 @@
+package wiring
+
+import (
+	"context"
+	"fmt"
+
+	"lintel/agent/access"
+	"lintel/agent/config"
+	"lintel/agent/door"
+	"lintel/agent/mqtt"
+	"lintel/firmware/gpio"
+	"lintel/firmware/wiegand"
+)
+
+func (h *Harness) input(name string, input door.Input, s gpio.Switch) spec {
+	watched := watchSwitch(name, s, func(active bool) { h.door.Found(input, active) }, func(active bool) { h.door.Sense(input, active) })
+	watched.unwired = func() { h.door.Found(input, false) }
+	return watched
+}
+
+func (h *Harness) button(s gpio.Switch) spec {
+	return watchSwitch("button", s, func(bool) {}, func(pressed bool) {
+		if pressed {
+			h.door.Ring()
+		}
+	})
+}
+
+func watchSwitch(name string, s gpio.Switch, found, changed func(active bool)) spec {
+	if s.IsZero() {
+		return spec{}
+	}
+	return spec{name: name, settings: fmt.Sprintf("%#v", s), claim: func(func(error)) (claimed, error) {
+		in, err := gpio.OpenInput(s)
+		if err != nil {
+			return claimed{}, err
+		}
+		found(in.Initial())
+		return claimed{run: func(ctx context.Context) error { return in.Run(ctx, func(c gpio.Change) { changed(c.Active) }) }}, nil
+	}}
+}
+
+func (h *Harness) doorbell(b config.Button) spec {
+	if b.Topic == "" {
+		return spec{}
+	}
+	listen := func(ctx context.Context) error {
+		// Listen drops a retained message, which every reconnection would replay as a press.
+		h.site.MQTT.Listen(ctx, b.Topic, func(m mqtt.Message) {
+			// An empty message only clears a retained one.
+			if payload := string(m.Payload); payload != "" && (b.Payload == "" || payload == b.Payload) {
+				h.door.Ring()
+			}
+		})
+		return nil
+	}
+	return spec{name: "doorbell", settings: fmt.Sprintf("%q %q", b.Topic, b.Payload), claim: func(func(error)) (claimed, error) { return claimed{run: listen}, nil }}
+}
+
+func (h *Harness) reader(in wiegand.In) spec {
+	if in.IsZero() {
+		return spec{}
+	}
+	return spec{name: "reader", settings: fmt.Sprintf("%#v", in), claim: func(report func(error)) (claimed, error) {
+		reader, err := wiegand.OpenReader(in)
+		if err != nil {
+			return claimed{}, err
+		}
+		mishap, stop := passing(report)
+		read := func(r wiegand.Reading) {
+			switch mishap(r.Err); {
+			case r.Err != nil:
+			case r.Key != 0:
+				h.door.Key(r.Key)
+			default:
+				h.door.Card(access.NumberedCard(r.Card))
+			}
+		}
+		return claimed{run: func(ctx context.Context) error {
+			defer stop()
+			return reader.Run(ctx, read)
+		}}, nil
+	}}
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"lintel/agent/api"
+	"lintel/agent/door"
+	"lintel/agent/door/wiring"
+)
+
+func (a *app) doorCommand() *cobra.Command {
+	list := a.simple("list", "List the doors and their state", func(ctx context.Context, _ []string) error {
+		all, err := ask(ctx, a, api.ListDoors, api.None{})
+		for _, d := range all.Doors {
+			if a.printDoor(d); d.Warning != "" {
+				a.out.note("warning: %s: %s", d.Name, d.Warning)
+			}
+		}
+		if err == nil && len(all.Doors) == 0 {
+			a.out.note("There are no doors yet. Add one under `doors` in the configuration.")
+		}
+		return err
+	})
+	restore := a.simple("restore", "Put every lock's pin back to idle, after the daemon was killed", func(context.Context, []string) error {
+		restored, err := wiring.Restore(a.config.Doors)
+		a.out.result(struct {
+			Restored int `json:"restored"`
+		}{restored}, "%s idle", count(restored, "pin"))
+		return err
+	})
+	return parent("door", "List, unlock or lock down the doors", list,
+		a.doorAction("unlock DOOR", "Unlock a door for its usual time, as when testing its relay", api.UnlockDoor),
+		a.doorAction("lock DOOR", "Lock a door now, and end its stay-open hours", api.LockDoor),
+		a.doorAction("lockdown [DOOR]", "Let nobody in, at one door or at all of them", api.BeginLockdown),
+		a.doorAction("end-lockdown [DOOR]", "End a lockdown", api.EndLockdown),
+		restore)
+}
+
+func (a *app) doorAction(use, short string, op api.Operation[string, api.Doors]) *cobra.Command {
+	c := a.simple(use, short, func(ctx context.Context, args []string) error {
+		if len(args) == 1 && args[0] == "" {
+			return usageError{errors.New("the door's name is empty")}
+		}
+		changed, err := ask(ctx, a, op, strings.Join(args, ""))
+		if err != nil {
+			return err
+		}
+		for _, d := range changed.Doors {
+			a.printDoor(d)
+		}
+		return nil
+	})
+	if strings.HasSuffix(use, "]") {
+		c.Args = needs(0, 1)
+	}
+	return c
+}
+
+func (a *app) printDoor(d door.Status) { a.out.result(d, "%s: %s", d.Name, describeDoor(d)) }
+
+func describeDoor(d door.Status) string {
+	var words []string
+	switch {
+	case d.Shadow:
+		words = append(words, "in shadow mode")
+	case d.Has.Panel:
+		words = append(words, "a panel's reader")
+	case d.State.Locked:
+		words = append(words, "locked")
+	default:
+		words = append(words, "unlocked")
+	}
+	for _, flag := range d.State.Flags() {
+		if flag.On && flag.Name != "locked" {
+			words = append(words, strings.ReplaceAll(flag.Name, "_", " "))
+		}
+	}
+	text := strings.Join(words, ", ") + "; asks for " + strings.ReplaceAll(d.Asks, "_", " ")
+	if d.Fault != "" {
+		text += "; fault in " + d.Fault
+	}
+	return text
+}
