@@ -64,7 +64,9 @@ func (c *camera) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return c.frames.Run(ctx) })
 	group.Go(func() error {
-		for ctx.Err() == nil {
+		loop := c.daemon.watchdog.Watch("camera " + c.Name)
+		defer loop.Ended()
+		for ; ctx.Err() == nil; loop.Turn() {
 			if err := c.step(ctx); err != nil {
 				return fmt.Errorf("camera %s: %w", c.Name, err)
 			}

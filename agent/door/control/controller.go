@@ -118,8 +118,9 @@ func (c *Controller) Apply(doors []config.Door) {
 	c.announce()
 }
 
-// Run keeps time for the doors until ctx ends, and then locks them.
-func (c *Controller) Run(ctx context.Context) error {
+// Run keeps time for the doors until ctx ends, and then locks them. It calls turn
+// each second, unless a door hangs.
+func (c *Controller) Run(ctx context.Context, turn func()) error {
 	var saver sync.WaitGroup
 	defer saver.Wait()
 	saver.Go(func() { c.keepSaving(ctx) })
@@ -129,6 +130,7 @@ func (c *Controller) Run(ctx context.Context) error {
 			for _, e := range c.all() {
 				e.check()
 			}
+			turn()
 		case <-ctx.Done():
 			c.changing.Lock()
 			defer c.changing.Unlock()

@@ -7,7 +7,6 @@ import (
 	"lintel/agent/access"
 	"lintel/agent/config"
 	"lintel/agent/door"
-	"lintel/agent/mqtt"
 	"lintel/firmware/gpio"
 	"lintel/firmware/wiegand"
 )
@@ -45,10 +44,9 @@ func (h *Harness) doorbell(b config.Button) spec {
 		return spec{}
 	}
 	listen := func(ctx context.Context) error {
-		// Listen drops a retained message, which every reconnection would replay as a press.
-		h.site.MQTT.Listen(ctx, b.Topic, func(m mqtt.Message) {
+		h.site.MQTT.Listen(ctx, b.Topic, func(payload []byte) {
 			// An empty message only clears a retained one.
-			if payload := string(m.Payload); payload != "" && (b.Payload == "" || payload == b.Payload) {
+			if len(payload) > 0 && (b.Payload == "" || string(payload) == b.Payload) {
 				h.door.Ring()
 			}
 		})

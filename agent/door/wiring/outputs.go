@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"lintel/agent/config"
-	"lintel/agent/mqtt"
 	"lintel/firmware/gpio"
 	"lintel/firmware/relay"
 )
@@ -83,12 +82,8 @@ func (h *Harness) relay(s relay.Settings) spec {
 	if s.IsZero() {
 		return spec{}
 	}
-	var broker relay.Broker
-	if !h.site.EmbeddedBroker {
-		broker = relayBroker{h.site.MQTT}
-	}
 	return spec{name: "relay", settings: fmt.Sprintf("%+v %q %q", s, s.URL.Reveal(), s.Password.Reveal()), claim: func(report func(error)) (claimed, error) {
-		r, err := relay.New(s, broker)
+		r, err := relay.New(s, h.site.MQTT)
 		return claimed{output: &networkRelay{Relay: r}, run: func(ctx context.Context) error {
 			r.Run(ctx, func(o relay.Outcome) {
 				if o.Unlock && o.Err != nil {
@@ -112,10 +107,4 @@ func (r *networkRelay) Drive(d Demand) {
 		r.Unlock(time.Until(d.Until))
 	}
 	r.last = d
-}
-
-type relayBroker struct{ *mqtt.Publisher }
-
-func (b relayBroker) Listen(ctx context.Context, filter string, heard func(payload []byte)) {
-	b.Publisher.Listen(ctx, filter, func(m mqtt.Message) { heard(m.Payload) })
 }

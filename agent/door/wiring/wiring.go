@@ -15,7 +15,6 @@ import (
 	"lintel/agent/access"
 	"lintel/agent/config"
 	"lintel/agent/door"
-	"lintel/agent/mqtt"
 )
 
 const (
@@ -57,10 +56,8 @@ type Door interface {
 // Site is what all doors' wiring shares.
 type Site struct {
 	Device, DataDir string
-	// MQTT is the daemon's connection. EmbeddedBroker is set if that leads to no other device.
-	MQTT           *mqtt.Publisher
-	EmbeddedBroker bool
-	Log            *slog.Logger
+	MQTT            *Link
+	Log             *slog.Logger
 }
 
 // Harness is one door's parts. Drive and Present may be called at any time, and the rest by one goroutine at a time.
