@@ -359,25 +359,25 @@ func play(t require.TestingT, script []byte) {
 	for len(script) > 0 {
 		keyed := !b.key.IsZero()
 		b.header.address = byte(b.Address)
-		switch step := next(2); step[0] % 12 {
-		case 0, 1:
+		switch step := next(2); step[0] % 16 {
+		case 0:
 			key := [][]byte{unhex(b.key.Reveal() + otherKey)[:keySize], []byte(defaultKey)}[step[1]%2]
 			b.scanner = scanner{}
 			private = string(key) != defaultKey
 			require.Equal(t, keyed == private, b.handshake(key))
-		case 2, 3:
+		case 1, 2:
 			hear(send(b.command(poll)))
-		case 4:
+		case 3:
 			send(b.command(poll)) // and the reply is lost
-		case 5:
+			b.now = b.now.Add(time.Duration(step[1]%8) * 500 * time.Millisecond)
 			hear(b.receive(b.sent, b.now))
-		case 6:
+		case 4:
+			hear(send(b.command(setKey(append(unhex(siteKey)[1:], step[1])))))
+		case 5:
 			code := codes[int(step[1])%len(codes)]
-			m := message{code, next(dataSizes[code])}
-			if code == cmdSetKey {
-				m = setKey(m.data[2:])
-			}
-			hear(send(b.command(m)))
+			hear(send(b.command(message{code, next(dataSizes[code])})))
+		case 6:
+			hear(b.receive(b.sent, b.now))
 		case 7:
 			hear(b.receive(next(int(step[1]%32)), b.now))
 		case 8:
@@ -401,12 +401,12 @@ func play(t require.TestingT, script []byte) {
 }
 
 func TestAnyConversation(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) { play(t, rapid.SliceOfN(rapid.Byte(), 100, 600).Draw(t, "script")) })
+	rapid.Check(t, func(t *rapid.T) { play(t, rapid.SliceOfN(rapid.Byte(), 600, 1200).Draw(t, "script")) })
 }
 
 func FuzzDevice(f *testing.F) {
-	f.Add([]byte{0, 0, 0, 10, 0, 4, 0, 9, 30, 5, 0, 9, 30, 5, 0, 2, 0})
-	f.Add(slices.Concat([]byte{1, 0, 1, 10, 0, 2, 0, 6, 6, 1, 16}, unhex(siteKey), []byte{10, 0, 2, 0, 0, 0, 10, 0, 2, 0}))
+	f.Add([]byte{0, 0, 0, 10, 0, 3, 2, 10, 0, 3, 5, 1, 0})
+	f.Add([]byte{1, 0, 1, 10, 0, 1, 0, 4, 0, 10, 0, 1, 0, 0, 0, 10, 0, 1, 0})
 	f.Add([]byte{0, 8, 66, blockChallenge, 1, cmdChallenge, 1, 2, 3, 4, 5, 6, 7, 8, 7, 5, 0x53, 5, 0, 1, 4})
 	f.Fuzz(func(t *testing.T, script []byte) { play(t, script) })
 }
