@@ -14,6 +14,8 @@ import (
 	"lintel/agent/mqtt/broker"
 	"lintel/inference/match"
 	"lintel/inference/models"
+	"lintel/secret"
+	"lintel/systemd"
 )
 
 const maxFileSize = 1 << 20
@@ -22,8 +24,7 @@ const maxFileSize = 1 << 20
 // file named it reads the usual one, if there is one.
 func Load(file string) (Config, error) {
 	c := Default()
-	file = cmp.Or(file, os.Getenv("LINTEL_CONFIG"), usualFile())
-	if file != "" {
+	if file = File(file); file != "" {
 		if err := c.read(file); err != nil {
 			return Config{}, err
 		}
@@ -31,11 +32,21 @@ func Load(file string) (Config, error) {
 	c.DataDir = cmp.Or(Path(os.Getenv("LINTEL_DATA_DIR")), c.DataDir)
 	c.CacheDir = cmp.Or(Path(os.Getenv("LINTEL_CACHE_DIR")), c.CacheDir)
 	c.Mirror = cmp.Or(os.Getenv("LINTEL_MIRROR"), c.Mirror)
+	if url := os.Getenv("LINTEL_MQTT_URL"); url != "" {
+		// Another broker is not to be told the file's password.
+		c.MQTT.URL, c.MQTT.User, c.MQTT.Password = secret.New(url), os.Getenv("LINTEL_MQTT_USER"), secret.New(os.Getenv("LINTEL_MQTT_PASSWORD"))
+		if err := c.Check(); err != nil {
+			return Config{}, fmt.Errorf("LINTEL_MQTT_URL: %w", err)
+		}
+	}
 	if c.DataDir == "" || c.CacheDir == "" {
 		return Config{}, errors.New("there is no home folder to keep data in; set LINTEL_DATA_DIR and LINTEL_CACHE_DIR")
 	}
 	return c, nil
 }
+
+// File is the one that Load reads, given the one named. It is empty if there is none.
+func File(named string) string { return cmp.Or(named, os.Getenv("LINTEL_CONFIG"), usualFile()) }
 
 // Default is the configuration of an empty file.
 func Default() Config {
@@ -44,23 +55,30 @@ func Default() Config {
 	if mqtt.ValidateDevice(host) != nil {
 		host = "lintel"
 	}
+	var data, cache Path
+	if systemd.ServiceIsOurs() {
+		data, cache = systemd.DataDir, systemd.CacheDir
+	}
 	return Config{
 		Device:      host,
-		DataDir:     folder("STATE_DIRECTORY", "XDG_DATA_HOME", ".local/share"),
-		CacheDir:    folder("CACHE_DIRECTORY", "XDG_CACHE_HOME", ".cache"),
+		DataDir:     folder("STATE_DIRECTORY", "XDG_DATA_HOME", data, ".local/share"),
+		CacheDir:    folder("CACHE_DIRECTORY", "XDG_CACHE_HOME", cache, ".cache"),
 		LogLevel:    "info",
-		Recognition: Recognition{Security: match.Standard, Detector: models.FaceBoxes, Embedder: string(models.MBF), Precision: models.Int8, MinFace: 48},
+		Recognition: Recognition{Security: match.Standard, Detector: models.FaceBoxes, Embedder: string(models.MBF), MinFace: 48},
 		Broker:      Broker{Listen: broker.DefaultListen},
 	}
 }
 
-// folder is the one that systemd gives, or else Lintel's under XDG.
-func folder(systemd, xdg, underHome string) Path {
-	if dir := os.Getenv(systemd); dir != "" {
+// folder is the one that a variable gives, or else the system service's, or else one under home.
+func folder(fromUnit, xdg string, service Path, underHome string) Path {
+	if dir := os.Getenv(fromUnit); dir != "" {
 		return Path(dir)
 	}
 	if dir := os.Getenv(xdg); dir != "" {
 		return Path(filepath.Join(dir, "lintel"))
+	}
+	if service != "" {
+		return service
 	}
 	if home, err := os.UserHomeDir(); err == nil {
 		return Path(filepath.Join(home, underHome, "lintel"))
@@ -69,7 +87,7 @@ func folder(systemd, xdg, underHome string) Path {
 }
 
 func usualFile() string {
-	for _, dir := range []Path{folder("CONFIGURATION_DIRECTORY", "XDG_CONFIG_HOME", ".config"), "/etc/lintel"} {
+	for _, dir := range []Path{folder("CONFIGURATION_DIRECTORY", "XDG_CONFIG_HOME", "", ".config"), systemd.ConfigDir} {
 		file := filepath.Join(string(dir), "lintel.yaml")
 		// A file that is there but may not be read must not quietly give the defaults.
 		if _, err := os.Stat(file); dir != "" && !errors.Is(err, fs.ErrNotExist) {
@@ -81,7 +99,9 @@ func usualFile() string {
 
 func (c *Config) read(file string) error {
 	f, err := os.Open(file)
-	if err != nil {
+	if errors.Is(err, fs.ErrPermission) && filepath.Dir(file) == systemd.ConfigDir && !systemd.ServiceIsOurs() {
+		return fmt.Errorf("%w; put sudo before the command to reach the system service, or make ~/.config/lintel/lintel.yaml for a Lintel of your own", err)
+	} else if err != nil {
 		return fmt.Errorf("reading the configuration: %w", err)
 	}
 	defer f.Close()

@@ -23,6 +23,7 @@ import (
 
 // app is what the commands share.
 type app struct {
+	args       []string
 	configFile string
 	threads    int
 	// began is set once the command line has been understood.
@@ -45,6 +46,9 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 		if a.config, err = config.Load(a.configFile); err != nil {
 			return err
 		}
+		if err := a.leaveRoot(c); err != nil {
+			return err
+		}
 		if c.Flags().Changed("threads") {
 			a.config.Threads = a.threads
 			if err := a.config.Check(); err != nil {
@@ -53,7 +57,7 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 		}
 		a.log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: a.config.Level()}))
 
-		err = work(c.Context(), args)
+		err = explainDenial(work(c.Context(), args))
 		a.out.endProgress()
 		for i := len(a.closers) - 1; i >= 0; i-- {
 			err = errors.Join(err, a.closers[i]())

@@ -32,7 +32,7 @@ func main() {
 }
 
 func run(ctx context.Context, args []string) int {
-	a := &app{}
+	a := &app{args: args}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)

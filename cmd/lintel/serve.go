@@ -98,6 +98,6 @@ func (a *app) versions() []api.Version {
 		{Name: "Lintel", Version: release},
 		{Name: "Go", Version: runtime.Version() + " " + runtime.GOOS + "/" + runtime.GOARCH},
 		{Name: "Detector", Version: string(a.config.Recognition.Detector)},
-		{Name: "Embedder", Version: fmt.Sprintf("%s (%s), %s", a.embedder.ID, a.embedder.Weights, a.config.Recognition.Precision)},
+		{Name: "Embedder", Version: fmt.Sprintf("%s (%s)", a.embedder.ID, a.embedder.Weights)},
 	}
 }
