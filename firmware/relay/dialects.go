@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 )
 
 // command is a number of seconds to unlock for, or one of these two. There is
@@ -99,11 +100,11 @@ func esphome(s Settings, c command) exchange {
 		method: http.MethodPost, path: entity + "/set?value=" + value,
 		topic: s.Topic + entity + "/command", payload: value, replies: s.Topic + entity + "/state",
 		confirm: func(text []byte) error {
-			// Over HTTP it says no more than 200.
-			if state, err := strconv.ParseFloat(string(text), 64); s.UsesMQTT() && (err != nil || state != float64(c)) || !s.UsesMQTT() && len(text) > 0 {
-				return errUnrelated
+			// Over MQTT it repeats the value. Over HTTP it says no more than 200.
+			if state, err := strconv.ParseFloat(string(text), 64); err == nil && state == float64(c) || !s.UsesMQTT() && len(text) == 0 {
+				return nil
 			}
-			return nil
+			return errUnrelated
 		},
 	}
 }
@@ -122,20 +123,22 @@ func tasmota(s Settings, c command) exchange {
 		method: http.MethodGet, path: "/cm?cmnd=" + url.PathEscape(verb+" "+argument),
 		topic: "cmnd/" + s.Topic + "/" + verb, payload: argument, replies: "stat/" + s.Topic + "/+",
 		confirm: func(text []byte) error {
-			var reply map[string]string
+			// With SetOption59 its whole state, numbers and all, comes in the same object.
+			var reply map[string]json.RawMessage
 			if json.Unmarshal(text, &reply) != nil {
 				return errUnrelated
 			}
-			state := reply["POWER"+channel]
+			field := func(key string) string { return strings.Trim(string(reply[key]), `"`) }
+			state := field("POWER" + channel)
 			if channel == "1" {
-				state = cmp.Or(state, reply["POWER"])
+				state = cmp.Or(state, field("POWER"))
 			}
 			switch {
 			case state == wanted || c == ping && state != "":
 				return nil
-			case reply["Command"] == "Unknown":
+			case field("Command") == "Unknown":
 				return errors.New("it does not know TimedPower; update Tasmota to 13.4 or later")
-			case reply["Command"] != "":
+			case field("Command") != "":
 				return errors.New("it has no such relay; check channel")
 			}
 			return errUnrelated

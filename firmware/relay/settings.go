@@ -72,6 +72,8 @@ func (s Settings) Validate() (key string, err error) {
 		return "topic", errors.New("a first-generation Shelly takes no timer over MQTT, and could stay unlocked; give its url")
 	case !topicText.MatchString(s.Topic):
 		return "topic", errors.New("give the device's own topic or prefix, such as front-door, without spaces, + or #")
+	case s.Kind == Tasmota && s.Topic == "tasmotas":
+		return "topic", errors.New("every Tasmota obeys this group topic; give the device's own")
 	case s.User != "" || !s.Password.IsZero():
 		return "password", errors.New("user and password are for a url; the broker's go under mqtt")
 	}

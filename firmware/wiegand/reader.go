@@ -3,6 +3,7 @@ package wiegand
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"lintel/firmware/gpio"
@@ -17,6 +18,12 @@ type Reading struct {
 	// At is when the last pulse came.
 	At time.Time
 }
+
+// Format gives a mask, whatever the verb: keys make up PINs.
+func (Reading) Format(f fmt.State, _ rune) { fmt.Fprint(f, "[reading]") }
+
+// MarshalText gives the mask.
+func (r Reading) MarshalText() ([]byte, error) { return fmt.Append(nil, r), nil }
 
 // Reader listens to a card reader or a keypad.
 type Reader struct{ pulses *gpio.Edges }
