@@ -115,3 +115,11 @@ func TestTheFileSaysWhichKeysItSets(t *testing.T) {
 		require.ErrorContains(t, err, message)
 	}
 }
+
+func TestLeadingZerosChangeNothing(t *testing.T) {
+	for text, want := range map[string]int{"012": 12, "009": 9, "00": 0, "0x0c": 12} {
+		c, err := parse("threads: " + text)
+		require.NoError(t, err)
+		require.Equal(t, want, c.Threads)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -83,13 +84,16 @@ func (d decoder) value(n *yaml.Node, into reflect.Value, path string) error {
 		into.SetString(n.Value)
 	default:
 		// Quotes around a number, as templates leave them, change nothing.
-		bare := yaml.Node{Kind: yaml.ScalarNode, Value: n.Value}
+		bare := yaml.Node{Kind: yaml.ScalarNode, Value: zeroPadded.ReplaceAllString(n.Value, "$1")}
 		if bare.ShortTag() == "!!null" || bare.Decode(into.Addr().Interface()) != nil || into.CanInt() && bare.ShortTag() != "!!int" {
 			return d.fail(n, path, "%q is not %s", n.Value, kindNames[into.Kind()])
 		}
 	}
 	return nil
 }
+
+// zeroPadded is a number such as 012, which the library would read as octal.
+var zeroPadded = regexp.MustCompile(`^0+(\d+)$`)
 
 var kindNames = map[reflect.Kind]string{reflect.Int: "a whole number", reflect.Float32: "a number", reflect.Bool: "true or false"}
 
