@@ -36,9 +36,11 @@ type Book struct {
 	changing sync.Mutex
 	mu       sync.RWMutex
 	site     siteRecord
-	permits  map[string]Permit
-	cards    map[Card]string
-	pins     pinIndex
+	// groupNames are by id.
+	groupNames map[string]string
+	permits    map[string]Permit
+	cards      map[Card]string
+	pins       pinIndex
 	// dated counts the permits that have dates.
 	dated int
 }
@@ -54,7 +56,9 @@ func Open(people *store.People, g *gallery.Gallery, site Site) (*Book, error) {
 		return err
 	})
 	if policy != nil {
-		err = errors.Join(err, json.Unmarshal(policy, &b.site))
+		var record siteRecord
+		err = errors.Join(err, json.Unmarshal(policy, &record))
+		b.setSite(record)
 	}
 	var triesErr error
 	b.tries, triesErr = openTries(people, time.Now())
@@ -89,9 +93,7 @@ func (b *Book) commit(c change) (err error) {
 		return fmt.Errorf("nothing was changed: %w", err)
 	}
 	if c.site != nil {
-		b.mu.Lock()
-		b.site = *c.site
-		b.mu.Unlock()
+		b.setSite(*c.site)
 	}
 	for id, p := range c.permits {
 		b.set(id, &p)
@@ -105,6 +107,15 @@ func (b *Book) Forget(person string) {
 	defer b.changing.Unlock()
 	b.set(person, nil)
 	b.tries.forgive(personSuspect(person))
+}
+
+func (b *Book) setSite(record siteRecord) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.site, b.groupNames = record, map[string]string{}
+	for _, g := range record.Groups {
+		b.groupNames[g.ID] = g.Name
+	}
 }
 
 // set makes p the person's permit in memory. nil removes it.

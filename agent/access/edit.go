@@ -24,7 +24,7 @@ type Lists struct {
 // Edit changes a permit. What is nil stays as it is.
 type Edit struct {
 	// Person is an id.
-	Person string `json:"person,omitempty"`
+	Person string `json:"-"`
 	// Lists replace the permit's. Then come Remove and Add.
 	Lists
 	Remove    Lists   `json:"remove,omitzero"`
@@ -34,11 +34,30 @@ type Edit struct {
 	Suspended *bool   `json:"suspended,omitempty"`
 }
 
-// MarshalBinary is for gob, which alone would take what is empty for nil.
-func (e Edit) MarshalBinary() ([]byte, error) { return json.Marshal(e) }
+// GobEncode uses JSON, since gob takes what is empty for nil.
+func (e Edit) GobEncode() ([]byte, error) { return json.Marshal([]any{e.Person, e}) }
 
-// UnmarshalBinary reads what MarshalBinary wrote.
-func (e *Edit) UnmarshalBinary(data []byte) error { return json.Unmarshal(data, e) }
+// GobDecode reads what GobEncode wrote.
+func (e *Edit) GobDecode(data []byte) error { return json.Unmarshal(data, &[]any{&e.Person, e}) }
+
+// Parts names what an edit touches, without the values: those are the person's own, and go with them.
+func (e Edit) Parts() (parts []string) {
+	note := func(part string, touched bool) {
+		if touched {
+			parts = append(parts, part)
+		}
+	}
+	for i, l := range []Lists{e.Lists, e.Remove, e.Add} {
+		how := [...]string{" set", " removed", " added"}[i]
+		note("groups"+how, l.Groups != nil)
+		note("doors"+how, l.Doors != nil)
+		note("cards"+how, l.Cards != nil)
+	}
+	note("dates set", e.From != nil || e.Until != nil)
+	note("suspended", e.Suspended != nil && *e.Suspended)
+	note("not suspended", e.Suspended != nil && !*e.Suspended)
+	return parts
+}
 
 // Standing is a permit as people read it.
 type Standing struct {
@@ -74,15 +93,13 @@ func (b *Book) Everyone() (all []Standing) {
 func (b *Book) standing(who gallery.Person) Standing {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	p := b.permits[who.ID]
+	p := b.current(who.ID)
 	s := Standing{
 		Person: who, Groups: []string{}, Doors: append([]string{}, p.Doors...), Cards: []string{}, From: p.From, Until: p.Until, Suspended: p.Suspended,
 		PIN: "none", LockedOut: b.tries.locked(personSuspect(who.ID), time.Now()),
 	}
 	for _, id := range p.Groups {
-		if i := slices.IndexFunc(b.site.Groups, func(g Group) bool { return g.ID == id }); i >= 0 {
-			s.Groups = append(s.Groups, b.site.Groups[i].Name)
-		}
+		s.Groups = append(s.Groups, b.groupNames[id])
 	}
 	for _, card := range p.Cards {
 		s.Cards = append(s.Cards, card.Reveal())
@@ -144,7 +161,14 @@ func (b *Book) permit(person string) (Permit, error) {
 	if _, ok := b.gallery.Name(person); !ok {
 		return Permit{}, gallery.ErrNobody
 	}
-	return b.permits[person], nil
+	return b.current(person), nil
+}
+
+// current is a person's permit, less the groups that have been removed.
+func (b *Book) current(person string) Permit {
+	p := b.permits[person]
+	p.Groups = slices.DeleteFunc(slices.Clone(p.Groups), func(id string) bool { return b.groupNames[id] == "" })
+	return p
 }
 
 // edited returns p as e changes it, and leaves p's own lists alone.

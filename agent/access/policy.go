@@ -201,3 +201,10 @@ func (b *Book) SetHoliday(h Holiday) (Holiday, error) {
 func (b *Book) RemoveHoliday(which string) (Holiday, error) {
 	return changePolicy(b, func(p *Policy) (Holiday, error) { return take(&p.Holidays, which) })
 }
+
+// GroupName is the name of the group of that id.
+func (b *Book) GroupName(id string) string {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	return b.groupNames[id]
+}

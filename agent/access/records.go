@@ -55,6 +55,18 @@ type Holiday struct {
 	Yearly bool   `json:"yearly"`
 }
 
+// Dates tells in words when the holiday is.
+func (h Holiday) Dates() string {
+	text := string(h.From)
+	if h.Until != h.From {
+		text += " to " + string(h.Until)
+	}
+	if h.Yearly {
+		text += ", and every year"
+	}
+	return text
+}
+
 func (h Holiday) covers(day Date) bool {
 	if !h.Yearly {
 		return h.From <= day && day <= h.Until

@@ -156,18 +156,29 @@ func (s *Schedule) covers(day time.Weekday, minute int) bool {
 // holds reports whether a local time is in the schedule. A span over midnight
 // belongs to the day on which it begins.
 func (s *Schedule) holds(local time.Time, holidays []Holiday) bool {
-	// Days are counted in UTC, where each has 24 hours.
-	today := time.Date(local.Year(), local.Month(), local.Day(), 0, 0, 0, 0, time.UTC)
-	minute := 60*local.Hour() + local.Minute()
-	return s.covers(kindOfDay(today, holidays), minute) || s.covers(kindOfDay(today.AddDate(0, 0, -1), holidays), minute+minutesInDay)
+	kindOf := func(day time.Time) time.Weekday {
+		if _, ok := holidayOn(day, holidays); ok {
+			return holiday
+		}
+		return day.Weekday()
+	}
+	today, minute := calendarDay(local), 60*local.Hour()+local.Minute()
+	return s.covers(kindOf(today), minute) || s.covers(kindOf(today.AddDate(0, 0, -1)), minute+minutesInDay)
 }
 
-func kindOfDay(day time.Time, holidays []Holiday) time.Weekday {
+// calendarDay is a local time's date in UTC, where every day has 24 hours.
+func calendarDay(local time.Time) time.Time {
+	return time.Date(local.Year(), local.Month(), local.Day(), 0, 0, 0, 0, time.UTC)
+}
+
+func holidayOn(day time.Time, holidays []Holiday) (Holiday, bool) {
 	date := Date(day.Format(time.DateOnly))
-	if slices.ContainsFunc(holidays, func(h Holiday) bool { return h.covers(date) }) {
-		return holiday
+	for _, h := range holidays {
+		if h.covers(date) {
+			return h, true
+		}
 	}
-	return day.Weekday()
+	return Holiday{}, false
 }
 
 // IsZero reports whether the schedule is never.

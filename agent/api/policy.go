@@ -1,11 +1,65 @@
 package api
 
 import (
+	"context"
 	"os"
+	"strings"
+	"time"
 
 	"lintel/agent/access"
+	"lintel/agent/auth"
 	"lintel/agent/clock"
 )
+
+// The operations on groups, rules, holidays and the clock. One that sets a
+// record adds it, unless it has an ID. A record is picked by its id or its name.
+var (
+	GetPolicy     = operation("policy", auth.Viewer, (*Service).getPolicy)
+	SetGroup      = policyChange("group.set", (*access.Book).SetGroup, describeGroup)
+	RemoveGroup   = policyChange("group.remove", (*access.Book).RemoveGroup, describeGroup)
+	SetRule       = policyChange("rule.set", (*access.Book).SetRule, describeRule)
+	RemoveRule    = policyChange("rule.remove", (*access.Book).RemoveRule, describeRule)
+	SetHoliday    = policyChange("holiday.set", (*access.Book).SetHoliday, describeHoliday)
+	RemoveHoliday = policyChange("holiday.remove", (*access.Book).RemoveHoliday, describeHoliday)
+	GetClock      = operation("clock", auth.Viewer, (*Service).getClock)
+	ConfirmClock  = operation("confirm-clock", auth.Admin, (*Service).confirmClock)
+)
+
+// accessRoutes are the operations on who may enter that commands ask of a daemon.
+var accessRoutes = []route{
+	GetPolicy, SetGroup, RemoveGroup, SetRule, RemoveRule, SetHoliday, RemoveHoliday, GetClock, ConfirmClock,
+	GetPermit, AddHolder, EditPermit, SetPIN, ClearPIN, EndLockOuts, Explain, Import, Export,
+}
+
+// Policy is all that belongs to the whole site.
+type Policy struct {
+	Doors    []string         `json:"doors"`
+	Groups   []Group          `json:"groups"`
+	Rules    []access.Rule    `json:"rules"`
+	Holidays []access.Holiday `json:"holidays"`
+}
+
+// Group is a group with its size.
+type Group struct {
+	access.Group
+	Members int `json:"members"`
+}
+
+// Clock is the site's time, and whether it is trusted.
+type Clock struct {
+	Time time.Time `json:"time"`
+	// Zone is its name, or the abbreviation of the system's.
+	Zone    string       `json:"time_zone"`
+	Trusted bool         `json:"trusted"`
+	Source  clock.Source `json:"source,omitempty"`
+	// Matters says whether anything at a door depends on it.
+	Matters bool `json:"matters"`
+}
+
+// Confirmation is the time on the admin's own clock.
+type Confirmation struct {
+	Time time.Time `json:"time"`
+}
 
 func (s *Service) openAccess() (err error) {
 	s.Clock = clock.Open(s.people, clock.Machine{Files: os.DirFS("/"), Synchronised: clock.Synchronised})
@@ -16,3 +70,46 @@ func (s *Service) openAccess() (err error) {
 
 // NeedsClock reports whether anything at a door depends on the time.
 func (s *Service) NeedsClock() bool { return s.Access.NeedsClock() }
+
+func (s *Service) getPolicy(context.Context, None) (Policy, error) {
+	stored, members := s.Access.Policy(), s.Access.Members()
+	p := Policy{append([]string{}, s.Access.Doors...), []Group{}, stored.Rules, stored.Holidays}
+	for _, g := range stored.Groups {
+		p.Groups = append(p.Groups, Group{g, members[g.ID]})
+	}
+	return p, nil
+}
+
+func policyChange[In, Out any](action string, change func(*access.Book, In) (Out, error), describe func(*access.Book, Out) []string) Operation[In, Out] {
+	return operation(action, auth.Admin, func(s *Service, ctx context.Context, in In) (Out, error) {
+		out, err := change(s.Access, in)
+		return out, s.record(ctx, err, action, describe(s.Access, out)...)
+	})
+}
+
+func describeGroup(_ *access.Book, g access.Group) []string { return []string{g.Name, g.ID} }
+
+func describeRule(b *access.Book, r access.Rule) []string {
+	return []string{r.Name, "group " + b.GroupName(r.Group), "doors " + strings.Join(r.Doors, " "), r.Hours.String()}
+}
+
+func describeHoliday(_ *access.Book, h access.Holiday) []string {
+	return []string{h.Name, h.Dates()}
+}
+
+func (s *Service) getClock(context.Context, None) (Clock, error) {
+	now := time.Now().In(s.Access.Zone).Truncate(time.Second)
+	c := Clock{now, now.Location().String(), s.Clock.Trusted(), s.Clock.Source(), s.NeedsClock()}
+	if now.Location() == time.Local {
+		c.Zone, _ = now.Zone()
+	}
+	return c, nil
+}
+
+func (s *Service) confirmClock(ctx context.Context, c Confirmation) (Clock, error) {
+	now := time.Now().In(s.Access.Zone)
+	if err := s.record(ctx, s.Clock.Confirm(now, c.Time), "clock.confirm", now.Format(time.RFC3339)); err != nil {
+		return Clock{}, err
+	}
+	return s.getClock(ctx, None{})
+}
