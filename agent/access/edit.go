@@ -68,10 +68,17 @@ type Standing struct {
 	From      Date           `json:"from"`
 	Until     Date           `json:"until"`
 	Suspended bool           `json:"suspended"`
-	// PIN is "none", "second_factor" or "alone".
+	// PIN is one of the three below.
 	PIN       string `json:"pin"`
 	LockedOut bool   `json:"locked_out"`
 }
+
+// What a person's PIN is good for.
+const (
+	PINNone         = "none"
+	PINSecondFactor = "second_factor"
+	PINAlone        = "alone"
+)
 
 // Standing tells what the person of that id holds.
 func (b *Book) Standing(person string) (Standing, error) {
@@ -96,7 +103,7 @@ func (b *Book) standing(who gallery.Person) Standing {
 	p := b.current(who.ID)
 	s := Standing{
 		Person: who, Groups: []string{}, Doors: append([]string{}, p.Doors...), Cards: []string{}, From: p.From, Until: p.Until, Suspended: p.Suspended,
-		PIN: "none", LockedOut: b.tries.locked(personSuspect(who.ID), time.Now()),
+		PIN: PINNone, LockedOut: b.tries.locked(personSuspect(who.ID), time.Now()),
 	}
 	for _, id := range p.Groups {
 		s.Groups = append(s.Groups, b.groupNames[id])
@@ -105,9 +112,9 @@ func (b *Book) standing(who gallery.Person) Standing {
 		s.Cards = append(s.Cards, card.Reveal())
 	}
 	if p.PIN.Alone > 0 {
-		s.PIN = "alone"
+		s.PIN = PINAlone
 	} else if p.PIN.Hash != nil {
-		s.PIN = "second_factor"
+		s.PIN = PINSecondFactor
 	}
 	return s
 }

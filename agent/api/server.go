@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,7 +48,7 @@ func (op Operation[In, Out]) register(mux *http.ServeMux, s *Service) {
 // Handler answers the operations.
 func (s *Service) Handler() http.Handler {
 	mux := http.NewServeMux()
-	for _, r := range routes {
+	for _, r := range slices.Concat(routes, accessRoutes) {
 		r.register(mux, s)
 	}
 	mux.HandleFunc("POST /follow", func(w http.ResponseWriter, r *http.Request) {

@@ -281,6 +281,182 @@ paths:
         "200": {$ref: "#/components/responses/JPEG"}
         default: {$ref: "#/components/responses/Error"}
 
+  /api/v1/access:
+    get:
+      summary: The doors' names, and the groups, rules and holidays
+      x-role: viewer
+      responses:
+        "200": {description: All of them., content: {application/json: {schema: {$ref: "#/components/schemas/Policy"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/access/groups:
+    post:
+      summary: Add a group
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Group"}}}}
+      responses:
+        "201": {description: The group., content: {application/json: {schema: {$ref: "#/components/schemas/Group"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/access/groups/{group}:
+    parameters: [{name: group, in: path, required: true, description: Its id or its name., schema: {type: string}}]
+    put:
+      summary: Rename a group
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Group"}}}}
+      responses:
+        "200": {description: The group., content: {application/json: {schema: {$ref: "#/components/schemas/Group"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Remove a group, and its rules
+      x-role: admin
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/access/rules:
+    post:
+      summary: Add a rule
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Rule"}}}}
+      responses:
+        "201": {description: The rule., content: {application/json: {schema: {$ref: "#/components/schemas/Rule"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/access/rules/{rule}:
+    parameters: [{name: rule, in: path, required: true, description: Its id or its name., schema: {type: string}}]
+    put:
+      summary: Replace a rule
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Rule"}}}}
+      responses:
+        "200": {description: The rule., content: {application/json: {schema: {$ref: "#/components/schemas/Rule"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Remove a rule
+      x-role: admin
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/access/holidays:
+    post:
+      summary: Add a holiday
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Holiday"}}}}
+      responses:
+        "201": {description: The holiday., content: {application/json: {schema: {$ref: "#/components/schemas/Holiday"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/access/holidays/{holiday}:
+    parameters: [{name: holiday, in: path, required: true, description: Its id or its name., schema: {type: string}}]
+    put:
+      summary: Replace a holiday
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Holiday"}}}}
+      responses:
+        "200": {description: The holiday., content: {application/json: {schema: {$ref: "#/components/schemas/Holiday"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Remove a holiday
+      x-role: admin
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/access/people:
+    post:
+      summary: Add a person who has no face
+      x-role: operator
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [name], properties: {name: {type: string}, permit: {$ref: "#/components/schemas/PermitEdit"}}}}}}
+      responses:
+        "201": {description: Their permit., content: {application/json: {schema: {$ref: "#/components/schemas/Permit"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/access/lock-outs:
+    delete:
+      summary: Give every person and keypad all their tries at a PIN again
+      x-role: operator
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/access/import:
+    post:
+      summary: Add and change people from a CSV file, all of them or none
+      description: >
+        The body is the file as it was saved, of up to 15 MB. A failure's message has a line for each bad row, and names
+        the command's flags, which are these parameters.
+      x-role: admin
+      parameters:
+        - {name: dry_run, in: query, schema: {type: boolean}}
+        - {name: dates, in: query, schema: {type: string, enum: [dmy, mdy, ymd]}}
+        - {name: encoding, in: query, description: Of a file that is not Unicode., example: windows-1252, schema: {type: string}}
+        - {name: column, in: query, description: HEADING=COLUMN or HEADING=ignore. Repeat it for several., schema: {type: array, items: {type: string}}}
+      requestBody: {required: true, content: {text/csv: {}}}
+      responses:
+        "200": {description: What changed or would change., content: {application/json: {schema: {$ref: "#/components/schemas/Imported"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/access/export:
+    get:
+      summary: Everyone as a CSV file that imports again
+      x-role: admin
+      responses:
+        "200": {description: "The file, with card numbers and without PINs.", content: {text/csv: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/people/{person}/permit:
+    parameters: [{$ref: "#/components/parameters/Person"}]
+    get:
+      summary: What a person holds
+      x-role: viewer
+      responses:
+        "200": {description: Their permit., content: {application/json: {schema: {$ref: "#/components/schemas/Permit"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    patch:
+      summary: Change a person's groups, doors, cards, dates or suspension
+      description: >
+        Enrolment gives no door. Follow it with `{"add": {"doors": ["front"]}}`.
+      x-role: operator
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/PermitEdit"}}}}
+      responses:
+        "200": {description: Their permit., content: {application/json: {schema: {$ref: "#/components/schemas/Permit"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/people/{person}/pin:
+    parameters: [{$ref: "#/components/parameters/Person"}]
+    put:
+      summary: Give a person a PIN, and end their lock-out
+      description: >
+        Send either `pin`, of 4 to 12 digits, or `draw` to have Lintel choose one that opens alone.
+      x-role: operator
+      requestBody: {required: true, content: {application/json: {schema: {type: object, properties: {pin: {type: string}, draw: {type: boolean}}}}}}
+      responses:
+        "200": {description: What the PIN is good for., content: {application/json: {schema: {$ref: "#/components/schemas/NewPIN"}}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Take a person's PIN away
+      x-role: operator
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/people/{person}/explain:
+    parameters: [{$ref: "#/components/parameters/Person"}]
+    get:
+      summary: Whether a person may open a door, and why
+      x-role: viewer
+      parameters:
+        - {name: door, in: query, required: true, schema: {type: string}}
+        - {name: at, in: query, description: "2027-01-31T17:00, `sat 17:00` or 17:00 in the site's zone, or RFC 3339. Without it, now.", schema: {type: string}}
+      responses:
+        "200": {description: The decision., content: {application/json: {schema: {$ref: "#/components/schemas/Explanation"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/clock:
+    get:
+      summary: The site's time, and whether doors trust it
+      x-role: viewer
+      responses:
+        "200": {description: The clock., content: {application/json: {schema: {$ref: "#/components/schemas/Clock"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/clock/confirm:
+    post:
+      summary: Confirm the clock until the next boot
+      description: >
+        Send the time on your own clock. If the board's differs by more than two minutes, the answer is `conflict`.
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [time], properties: {time: {type: string, format: date-time}}}}}}
+      responses:
+        "200": {description: The clock., content: {application/json: {schema: {$ref: "#/components/schemas/Clock"}}}}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/identify:
     post:
       summary: Name the faces in a photo. It causes no event.
@@ -722,6 +898,107 @@ components:
         width: {type: integer, description: Of the face in its picture.}
         masked: {type: boolean}
         grey: {type: boolean}
+    Names: {type: array, items: {type: string}}
+    Date: {type: string, description: "2027-01-31 or `2027-01-31 17:00` in the site's zone, or empty for none. A whole day counts as within a permit."}
+    Group:
+      type: object
+      required: [name]
+      properties: {id: {type: string}, name: {type: string}, members: {type: integer, readOnly: true, description: Only in the list.}}
+    Rule:
+      type: object
+      required: [name, group, doors, hours]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        group: {type: string, description: Its id. A request may give its name.}
+        doors: {$ref: "#/components/schemas/Names"}
+        hours: {type: string, example: "mon-fri 08:00-18:00, sat 22:00-02:00, holidays 10:00-12:00"}
+    Holiday:
+      type: object
+      required: [name, from]
+      properties: {id: {type: string}, name: {type: string}, from: {type: string, format: date}, until: {type: string, format: date}, yearly: {type: boolean}}
+    Policy:
+      type: object
+      required: [doors, groups, rules, holidays]
+      properties:
+        doors: {$ref: "#/components/schemas/Names"}
+        groups: {type: array, items: {$ref: "#/components/schemas/Group"}}
+        rules: {type: array, items: {$ref: "#/components/schemas/Rule"}}
+        holidays: {type: array, items: {$ref: "#/components/schemas/Holiday"}}
+    Permit:
+      type: object
+      required: [person, groups, doors, cards, from, until, suspended, pin, locked_out]
+      properties:
+        person: {$ref: "#/components/schemas/Person"}
+        groups: {$ref: "#/components/schemas/Names"}
+        doors: {type: array, items: {type: string}, description: "Their own, at any hour."}
+        cards: {type: array, items: {type: string}, description: "A viewer sees each as `[card]`. The first is the one sent to a panel."}
+        from: {$ref: "#/components/schemas/Date"}
+        until: {$ref: "#/components/schemas/Date"}
+        suspended: {type: boolean}
+        pin: {type: string, enum: [none, second_factor, alone]}
+        locked_out: {type: boolean}
+    Lists:
+      type: object
+      properties:
+        groups: {$ref: "#/components/schemas/Names"}
+        doors: {$ref: "#/components/schemas/Names"}
+        cards: {$ref: "#/components/schemas/Names"}
+    PermitEdit:
+      type: object
+      description: What is left out stays. A list replaces the permit's; then come `remove` and `add`.
+      properties:
+        groups: {$ref: "#/components/schemas/Names"}
+        doors: {$ref: "#/components/schemas/Names"}
+        cards: {$ref: "#/components/schemas/Names"}
+        remove: {$ref: "#/components/schemas/Lists"}
+        add: {$ref: "#/components/schemas/Lists"}
+        from: {$ref: "#/components/schemas/Date"}
+        until: {$ref: "#/components/schemas/Date"}
+        suspended: {type: boolean}
+    NewPIN:
+      type: object
+      required: [alone]
+      properties:
+        pin: {type: string, description: The PIN that was drawn. It cannot be read again.}
+        alone: {type: boolean, description: Whether it opens with no other factor.}
+        warning: {type: string, description: Why it does not.}
+    Explanation:
+      type: object
+      required: [granted, door, at, why]
+      properties:
+        granted: {type: boolean}
+        rule: {type: string}
+        reason: {type: string, enum: [unknown_person, suspended, not_yet_valid, expired, no_rule, out_of_hours, holiday, clock_untrusted]}
+        door: {type: string}
+        at: {type: string, format: date-time}
+        why: {type: string}
+        note: {type: string, description: Warns that the clock is not trusted now.}
+    Imported:
+      type: object
+      required: [dry_run, added, changed, unchanged, new_groups, rows]
+      properties:
+        dry_run: {type: boolean}
+        added: {type: integer}
+        changed: {type: integer}
+        unchanged: {type: integer}
+        new_groups: {$ref: "#/components/schemas/Names"}
+        rows:
+          type: array
+          description: The first 200 that add or change someone.
+          items:
+            type: object
+            required: [line, name, new, changes]
+            properties: {line: {type: integer}, name: {type: string}, new: {type: boolean}, changes: {$ref: "#/components/schemas/Names"}}
+    Clock:
+      type: object
+      required: [time, time_zone, trusted, matters]
+      properties:
+        time: {type: string, format: date-time}
+        time_zone: {type: string}
+        trusted: {type: boolean}
+        source: {type: string, enum: [ntp, rtc, admin]}
+        matters: {type: boolean, description: Whether anything at a door depends on the time.}
     Enrolled:
       type: object
       required: [outcome]

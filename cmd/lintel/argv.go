@@ -14,7 +14,7 @@ func hideSecretArguments(argv []string) []string {
 		if i == 0 {
 			continue
 		}
-		for _, flag := range []string{"--camera", "--mqtt"} {
+		for _, flag := range []string{"--camera", "--mqtt", "--card", "--no-card"} {
 			if args[i-1] == flag {
 				blank(arg)
 			} else if value, ok := strings.CutPrefix(arg, flag+"="); ok {

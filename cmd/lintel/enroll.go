@@ -25,7 +25,10 @@ func (a *app) enrollCommand() *cobra.Command {
 		Short:   "Add a person from photos or clips",
 		Long: `Add a person from photos or short clips that show them alone, or add to someone
 who is enrolled already. One sharp photo from the front is enough. Every file
-gets a result, and a running daemon knows the face at once.`,
+gets a result, and a running daemon knows the face at once.
+
+Enrolment opens no door by itself. Give doors with --door, or answer the question
+that a terminal is asked, or put the person in a group afterwards.`,
 		Example: `  lintel enroll "Ada Lovelace" ada.jpg ada-at-the-door.mp4
   lintel enroll --dir people/`,
 		Args: func(c *cobra.Command, args []string) error {
@@ -39,12 +42,18 @@ gets a result, and a running daemon knows the face at once.`,
 			if err != nil {
 				return err
 			}
+			if options.doors == nil && dir == "" {
+				if options.doors, err = a.askForDoors(ctx, args[0]); err != nil {
+					return err
+				}
+			}
 			return a.enroll(ctx, items, options)
 		}),
 	}
 	c.Flags().StringVar(&dir, "dir", "", "enrol everyone in this `folder`, which holds a folder for each person")
 	c.Flags().UintVar(&options.face, "face", 0, "take this face of several, counting from 1 at the left")
 	c.Flags().BoolVar(&options.force, "force", false, "enrol a face that seems to be someone else's")
+	c.Flags().StringSliceVar(&options.doors, "door", nil, "let them open the door of this `name` at any hour; repeat it for several")
 	_ = c.MarkFlagDirname("dir")
 	return c
 }
@@ -68,6 +77,7 @@ func (a *app) enrolItems(dir string, args []string) (items []enrol.Item, err err
 type enrolOptions struct {
 	face  uint
 	force bool
+	doors []string
 }
 
 type enrolResult struct {
@@ -86,7 +96,10 @@ func (a *app) enroll(ctx context.Context, items []enrol.Item, options enrolOptio
 	if err != nil {
 		return err
 	}
-	e := enroller{a, client, nil}
+	if err := checkDoors(ctx, client, options.doors); err != nil {
+		return err
+	}
+	e := enroller{app: a, client: client, doors: options.doors, given: map[string]bool{}}
 	err = eachFile(ctx, a, engines, items, func(item enrol.Item) string { return item.Path },
 		func(engine *inference.Engine, item enrol.Item) (gallery.Enrolment, error) {
 			enrolment, err := enrol.File(ctx, engine, item.Path, int(options.face))
@@ -100,7 +113,8 @@ func (a *app) enroll(ctx context.Context, items []enrol.Item, options enrolOptio
 			e.offer(ctx, file, enrolment)
 			return nil
 		})
-	return cmp.Or(err, e.settle(ctx))
+	refused := e.settle(ctx)
+	return cmp.Or(e.failure, err, refused)
 }
 
 // enroller holds back the files that the gallery refuses. A photo that is unlike
@@ -109,6 +123,10 @@ type enroller struct {
 	*app
 	client *api.Client
 	held   []heldFile
+	// doors go to each person of whom a file is enrolled; given has their ids.
+	doors   []string
+	given   map[string]bool
+	failure error
 }
 
 type heldFile struct {
@@ -131,6 +149,10 @@ func (e *enroller) offer(ctx context.Context, file string, enrolment gallery.Enr
 	e.out.result(enrolResult{file, person, len(enrolled.Added), enrolled.Warning}, "%s: %s as %s", plain(file), outcome, plain(person.Name))
 	if enrolled.Warning != "" {
 		e.out.note("%s: warning: %s", plain(file), enrolled.Warning)
+	}
+	if len(e.doors) > 0 && !e.given[person.ID] {
+		e.given[person.ID] = true
+		e.failure = cmp.Or(e.failure, e.giveDoors(ctx, e.client, person, e.doors))
 	}
 }
 

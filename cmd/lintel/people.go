@@ -2,11 +2,11 @@ package main
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"lintel/agent/api"
-	"lintel/agent/gallery"
 )
 
 func (a *app) peopleCommand() *cobra.Command {
@@ -21,34 +21,32 @@ func (a *app) peopleCommand() *cobra.Command {
 		return err
 	})
 	rename := a.simple("rename NAME NEW-NAME", "Rename a person", func(ctx context.Context, args []string) error {
-		return a.changePerson(ctx, args[0], "renamed to", func(client *api.Client, id string) (gallery.Person, error) {
-			return api.RenamePerson.Call(ctx, client, api.Renaming{Person: id, Name: args[1]})
-		})
+		p, err := askAbout(ctx, a, args[0], api.RenamePerson, func(id string) api.Renaming { return api.Renaming{Person: id, Name: args[1]} })
+		return a.done(err, p, "renamed to %s", plain(p.Name))
 	})
 	removeTemplate := a.simple("remove-template NAME TEMPLATE", "Remove the template that a match event names", func(ctx context.Context, args []string) error {
-		return a.changePerson(ctx, args[0], "removed a template of", func(client *api.Client, id string) (gallery.Person, error) {
-			return api.RemoveTemplates.Call(ctx, client, api.Templates{Person: id, IDs: args[1:]})
-		})
+		p, err := askAbout(ctx, a, args[0], api.RemoveTemplates, func(id string) api.Templates { return api.Templates{Person: id, IDs: args[1:]} })
+		return a.done(err, p, "removed a template of %s", plain(p.Name))
 	})
 	remove := a.simple("remove NAME", "Erase a person, by destroying their key", func(ctx context.Context, args []string) error {
-		return a.changePerson(ctx, args[0], "removed", func(client *api.Client, id string) (gallery.Person, error) {
-			return api.RemovePerson.Call(ctx, client, id)
-		})
+		p, err := askAbout(ctx, a, args[0], api.RemovePerson, theID)
+		return a.done(err, p, "removed %s", plain(p.Name))
 	})
-	return parent("people", "List, rename or remove enrolled people", list, rename, removeTemplate, remove)
+	return parent("people", "List, change or remove people, with their doors, cards and PINs",
+		slices.Concat([]*cobra.Command{list}, a.permitCommands(), []*cobra.Command{rename, removeTemplate, remove, a.importCommand(), a.exportCommand()})...)
 }
 
-func (a *app) changePerson(ctx context.Context, name, done string, change func(client *api.Client, id string) (gallery.Person, error)) error {
+// askAbout does an operation on the person of that name, with the input that their id gives.
+func askAbout[In, Out any](ctx context.Context, a *app, name string, op api.Operation[In, Out], input func(id string) In) (out Out, err error) {
 	client, err := a.hold(ctx)
 	if err != nil {
-		return err
+		return out, err
 	}
 	p, err := api.FindPerson.Call(ctx, client, name)
-	if err == nil {
-		p, err = change(client, p.ID)
+	if err != nil {
+		return out, err
 	}
-	if err == nil {
-		a.out.result(p, "%s %s", done, plain(p.Name))
-	}
-	return err
+	return op.Call(ctx, client, input(p.ID))
 }
+
+func theID(id string) string { return id }

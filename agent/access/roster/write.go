@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"lintel/agent/access"
+	"lintel/agent/cell"
 )
 
 // Write makes a file that Read takes again, and that a spreadsheet opens as UTF-8.
@@ -26,25 +27,25 @@ func Write(people []access.Standing) []byte {
 	return file.Bytes()
 }
 
-// guard puts an apostrophe before text that a spreadsheet would take for a formula, a number or a time.
+// guard also keeps a spreadsheet from taking a card for a time, or 007 for 7.
 func guard(text string) string {
-	if needsGuard(text) {
+	if text = cell.Guard(text); isNumeric(text) {
 		return "'" + text
 	}
 	return text
 }
 
-func needsGuard(text string) bool {
-	return strings.IndexAny(strings.TrimLeft(text, "'"), "=+-@＝＋－＠0123456789") == 0
+func isNumeric(text string) bool {
+	return strings.IndexAny(strings.TrimLeft(text, "'"), "0123456789") == 0
 }
 
 // unguard undoes guard, and the ="007" with which other programs keep text as it is.
-func unguard(cell string) string {
-	if inner, ok := strings.CutPrefix(cell, `="`); ok && strings.Index(inner, `"`) == len(inner)-1 {
+func unguard(text string) string {
+	if inner, ok := strings.CutPrefix(text, `="`); ok && strings.Index(inner, `"`) == len(inner)-1 {
 		return strings.TrimSuffix(inner, `"`)
 	}
-	if needsGuard(cell) {
-		return strings.TrimPrefix(cell, "'")
+	if isNumeric(text) {
+		text = strings.TrimPrefix(text, "'")
 	}
-	return cell
+	return cell.Unguard(text)
 }

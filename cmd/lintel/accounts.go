@@ -35,7 +35,7 @@ func (a *app) accountsCommand() *cobra.Command {
 		if err := auth.Role(role).Check(); err != nil {
 			return usageError{err}
 		}
-		password, err := readPassword(ctx)
+		password, err := readSecret(ctx, "password")
 		if err != nil {
 			return err
 		}
@@ -51,7 +51,7 @@ func (a *app) accountsCommand() *cobra.Command {
 		return a.printHolders(err, "changed ", h)
 	})
 	setPassword := a.simple("password NAME", "Give an account a new password, and end its sign-ins", func(ctx context.Context, args []string) error {
-		password, err := readPassword(ctx)
+		password, err := readSecret(ctx, "password")
 		if err != nil {
 			return err
 		}
@@ -123,24 +123,24 @@ func (a *app) printHolders(failure error, verb string, holders ...auth.Holder) e
 	return failure
 }
 
-// readPassword takes no flag, since any user can read a command line.
-func readPassword(ctx context.Context) (string, error) {
+// readSecret takes no flag, since any user can read a command line.
+func readSecret(ctx context.Context, what string) (string, error) {
 	input := int(os.Stdin.Fd())
 	var password string
 	var err error
 	if term.IsTerminal(input) {
-		password, err = askPassword(input)
+		password, err = askSecret(input, what)
 	} else if password, err = bufio.NewReader(io.LimitReader(os.Stdin, 4096)).ReadString('\n'); errors.Is(err, io.EOF) {
 		err = nil
 	}
 	if password = strings.TrimRight(password, "\r\n"); err == nil && password == "" {
-		err = errors.New("no password was given")
+		err = fmt.Errorf("no %s was given", what)
 	}
 	return password, cmp.Or(ctx.Err(), err)
 }
 
-// askPassword reads in raw mode, where Ctrl-C ends the line and the echo comes back.
-func askPassword(terminal int) (string, error) {
+// askSecret reads in raw mode, where Ctrl-C ends the line and the echo comes back.
+func askSecret(terminal int, what string) (string, error) {
 	state, err := term.MakeRaw(terminal)
 	if err != nil {
 		return "", err
@@ -148,9 +148,9 @@ func askPassword(terminal int) (string, error) {
 	password, err := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{os.Stdin, os.Stderr}, "").ReadPassword("Password: ")
+	}{os.Stdin, os.Stderr}, "").ReadPassword(strings.ToUpper(what[:1]) + what[1:] + ": ")
 	if err != nil {
-		err = fmt.Errorf("no password was given: %w", err)
+		err = fmt.Errorf("no %s was given: %w", what, err)
 	}
 	return password, errors.Join(err, term.Restore(terminal, state))
 }

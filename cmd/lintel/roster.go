@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"lintel/agent/access"
+	"lintel/agent/access/roster"
+	"lintel/agent/api"
+)
+
+func (a *app) importCommand() *cobra.Command {
+	var sheet api.Sheet
+	c := a.simple("import FILE", "Add and change people from a CSV file, all of them or none", func(ctx context.Context, args []string) (err error) {
+		if sheet.Content, err = readSheet(args[0]); err != nil {
+			return err
+		}
+		imported, err := ask(ctx, a, api.Import, sheet)
+		if err != nil {
+			return fmt.Errorf("%s: %w", plain(args[0]), err)
+		}
+		a.printImported(imported)
+		return nil
+	})
+	c.ValidArgsFunction = nil
+	c.Long = `Add and change people from a CSV file, as a spreadsheet saves it. Its columns are
+name, groups, doors, cards, from, until and suspended. People are found by name.
+A column that is left out changes nothing, and an empty cell clears its value.
+If any row is bad, each is named and nothing changes. FILE may be - for standard input.`
+	c.Example = `  lintel people import staff.csv --dry-run
+  lintel people import staff.csv --dates dmy --column "Ausweis=cards" --column "Telefon=ignore"`
+	c.Flags().BoolVar(&sheet.DryRun, "dry-run", false, "tell what would change, and change nothing")
+	c.Flags().StringVar(&sheet.Dates, "dates", "", "the `order` in dates such as 01/02/2027: dmy, mdy or ymd (default: as the file's other dates show)")
+	c.Flags().StringVar(&sheet.Encoding, "encoding", "", "the `code page` of a file that is not Unicode, such as windows-1252")
+	c.Flags().StringArrayVar(&sheet.Columns, "column", nil, "what a column means, as `HEADING=COLUMN` or HEADING=ignore; repeat it for several")
+	return c
+}
+
+// readSheet reads just enough of a file that is too large to have it refused.
+func readSheet(path string) (_ []byte, err error) {
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer file.Close()
+	}
+	return io.ReadAll(io.LimitReader(file, roster.MaxSize+1))
+}
+
+func (a *app) printImported(i access.Imported) {
+	var lines []string
+	for n, row := range i.Rows {
+		what := "change " + plain(row.Name) + ": "
+		if row.New {
+			what = "add " + plain(row.Name) + ", with: "
+		}
+		lines = append(lines, fmt.Sprintf("line %d: %s%s", row.Line, what, list(row.Changes)))
+		i.Rows[n].Changes = orEmpty(row.Changes)
+	}
+	if more := i.Added + i.Changed - len(i.Rows); more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", more))
+	}
+	lines = append(lines, fmt.Sprintf("%d added, %d changed, %d unchanged; new groups: %s", i.Added, i.Changed, i.Unchanged, list(i.NewGroups)))
+	if i.DryRun {
+		lines = append(lines, "This was a dry run, and changed nothing.")
+	}
+	i.Rows, i.NewGroups = orEmpty(i.Rows), orEmpty(i.NewGroups)
+	a.out.result(i, "%s", strings.Join(lines, "\n"))
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	return a.simple("export", "Print everyone as a CSV file that imports again, with their cards' numbers", func(ctx context.Context, _ []string) error {
+		if a.out.json {
+			return usageError{errors.New("an export is CSV; for JSON, use `lintel people list` and `lintel people show`")}
+		}
+		file, err := ask(ctx, a, api.Export, api.None{})
+		if err == nil {
+			_, err = os.Stdout.Write(file)
+		}
+		return err
+	})
+}
