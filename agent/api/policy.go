@@ -3,12 +3,14 @@ package api
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"lintel/agent/access"
 	"lintel/agent/auth"
 	"lintel/agent/clock"
+	"lintel/agent/config"
 )
 
 // The operations on groups, rules, holidays and the clock. One that sets a
@@ -64,12 +66,17 @@ type Confirmation struct {
 func (s *Service) openAccess() (err error) {
 	s.Clock = clock.Open(s.people, clock.Machine{Files: os.DirFS("/"), Synchronised: clock.Synchronised})
 	site := access.Site{Zone: s.Config.TimeZone.Location(), ClockTrusted: s.Clock.Trusted}
+	for _, d := range s.Config.Doors {
+		site.Doors = append(site.Doors, d.Name)
+	}
 	s.Access, err = access.Open(s.people, s.Gallery, site)
 	return err
 }
 
 // NeedsClock reports whether anything at a door depends on the time.
-func (s *Service) NeedsClock() bool { return s.Access.NeedsClock() }
+func (s *Service) NeedsClock() bool {
+	return s.Access.NeedsClock() || slices.ContainsFunc(s.Config.Doors, func(d config.Door) bool { return d.StayOpen.NeedsClock() })
+}
 
 func (s *Service) getPolicy(context.Context, None) (Policy, error) {
 	stored, members := s.Access.Policy(), s.Access.Members()
