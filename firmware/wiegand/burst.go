@@ -64,9 +64,10 @@ func (b *burst) reading() Reading {
 		r.Err = err
 	case frame.Len == 4 || frame.Len == 8:
 		r.Key, r.Err = frame.Key()
-	case frame.Len < 24:
+	case frame.Len < 24 || frame.Len > 64:
 		r.Err = ErrNoise
 	default:
+		r.Frame = frame
 		r.Card, r.Err = frame.Card()
 	}
 	return r

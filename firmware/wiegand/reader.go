@@ -9,9 +9,11 @@ import (
 	"lintel/firmware/gpio"
 )
 
-// Reading is one frame from a reader or a keypad. It has a Key, or an Err, or else is a Card.
+// Reading is one frame from a reader or a keypad. It has a Key, a card's Frame or an Err.
 type Reading struct {
-	Card Card
+	// Frame has 24 to 64 bits. Its parity is not checked yet.
+	Frame Frame
+	Card  Card
 	// Key is a digit, '*' or '#'.
 	Key rune
 	Err error
