@@ -14,9 +14,9 @@ import (
 
 var awkward = []string{"Mr. O'Néil", "李", "王", "a/b + #", "🚪", "unknown", "None", "{{ 1 }}"}
 
-func (s *site) match(camera, person string, ago time.Duration) event.Event {
+func (s *site) match(camera string, ago time.Duration) event.Event {
 	e := event.New(event.Match, s.device, time.Now().Add(-ago))
-	e.Camera, e.Person = camera, &event.Person{ID: person, Name: read(s, &s.names)[person]}
+	e.Camera, e.Person = camera, &event.Person{ID: "p1", Name: read(s, &s.names)["p1"]}
 	s.Journal.Append(e)
 	return e
 }
@@ -49,7 +49,7 @@ func TestNoNameReachesATopicOrAnID(t *testing.T) {
 
 	for _, name := range awkward {
 		s.change(func() { s.names = map[string]string{"p1": name} })
-		s.match(name, "p1", 0)
+		s.match(name, 0)
 		latest(s, s.topics.events(key(recognitionKind, name)), func(e entityEvent) bool { return e.EventType == "match" && e.Person.Name == name })
 		last := latest(s, s.topics.lastPerson, func(l lastSeen) bool { return l.Seen.Person.Name == name })
 		require.Contains(t, last.State, name)
@@ -90,14 +90,14 @@ func TestAnEventIsNeverShownLate(t *testing.T) {
 	s.witness.Close()
 	m.Kill()
 	s.until(func() bool { return !s.MQTT.Connected() })
-	s.match("porch", "p1", 0)
+	s.match("porch", 0)
 	s.until(func() bool { return s.lastPerson.event.Load() != nil })
 	m.Start()
 	s.witness = m.Subscribe("#")
 	s.until(s.MQTT.Connected)
 
-	s.match("porch", "p1", event.Lifetime)
-	fresh, topic := s.match("porch", "p1", 0), s.topics.events(key(recognitionKind, "porch"))
+	s.match("porch", event.Lifetime)
+	fresh, topic := s.match("porch", 0), s.topics.events(key(recognitionKind, "porch"))
 	s.witness.WaitFor(topic, fresh.ID)
 	require.Len(t, s.on(topic), 1)
 	require.NotContains(t, s.retained(), topic)
@@ -105,7 +105,7 @@ func TestAnEventIsNeverShownLate(t *testing.T) {
 
 func TestTheLastPersonFollowsTheGalleryAndIsNeverRetained(t *testing.T) {
 	s := started(t)
-	s.match("porch", "p1", 0)
+	s.match("porch", 0)
 	latest(s, s.topics.lastPerson, func(l lastSeen) bool { return l.State == "Ada" && l.Seen.Camera == "porch" })
 	require.NotContains(t, fmt.Sprint(s.retained()), "Ada")
 	s.change(func() { s.names = map[string]string{"p1": "Grace"} })
