@@ -14,6 +14,7 @@ import (
 	"lintel/agent/api"
 	"lintel/agent/config"
 	"lintel/agent/health"
+	"lintel/agent/homeassistant"
 	"lintel/agent/intake"
 	"lintel/agent/metrics"
 	"lintel/agent/mqtt"
@@ -42,6 +43,7 @@ type Daemon struct {
 	broker    *broker.Broker
 	publisher *mqtt.Publisher
 	doors     doors
+	bridge    *homeassistant.Bridge
 	preview   *preview.Server
 	site      *web.Site
 	watchdog  watchdog.Dog
@@ -57,7 +59,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	d.Service.Daemon, d.Service.Photos = d, intake.New(d.Spare)
 
 	running := newStack(ctx)
-	for _, start := range []func(*stack) error{d.startWatchdog, d.startStore, d.startAccess, d.startDoors, d.startMQTT, d.linkDoors, d.startPreview, d.startCameras, d.startConsole, d.startSocket} {
+	for _, start := range []func(*stack) error{d.startWatchdog, d.startStore, d.startAccess, d.startDoors, d.startMQTT, d.linkDoors, d.startHomeAssistant, d.startPreview, d.startCameras, d.startConsole, d.startSocket} {
 		if err := start(running); err != nil {
 			return errors.Join(err, running.stop())
 		}

@@ -36,6 +36,8 @@ type Config struct {
 	MQTT        MQTT        `yaml:"mqtt"`
 	Broker      Broker      `yaml:"broker"`
 	Console     Console     `yaml:"console"`
+
+	HomeAssistant HomeAssistant `yaml:"home_assistant"`
 }
 
 // Path is a file or folder. In a configuration file it is relative to that file.

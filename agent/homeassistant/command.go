@@ -5,6 +5,8 @@ import (
 	"maps"
 	"strings"
 	"time"
+
+	"lintel/agent/access"
 )
 
 const (
@@ -32,8 +34,9 @@ const (
 	expired        reason = "command_expired"
 	tooFarAhead    reason = "command_too_far_ahead"
 	unconfirmed    reason = "command_unconfirmed"
+	remoteOff      reason = "remote_unlock_off"
 	justStarted    reason = "just_started"
-	clockUntrusted reason = "clock_untrusted"
+	clockUntrusted reason = reason(access.ClockUntrusted)
 )
 
 type command struct {

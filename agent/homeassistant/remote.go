@@ -69,6 +69,9 @@ func (r *remote) take(ctx context.Context, m mqtt.Message) {
 	}
 	d := doors[i]
 	c, why := r.judge(ctx, m)
+	if why == "" && c.Action == lockAction && !d.RemoteUnlock {
+		why = remoteOff // an unlock is for the door to refuse
+	}
 	if why != "" {
 		r.deny(d, why)
 		return
@@ -78,7 +81,7 @@ func (r *remote) take(ctx context.Context, m mqtt.Message) {
 	var err error
 	if c.Action == unlockAction {
 		err = r.Doors.Unlock(ctx, door.Remote{Door: d.Name, By: asker})
-	} else if d.RemoteUnlock {
+	} else {
 		err = r.Doors.Lock(ctx, d.Name)
 	}
 	if err != nil {

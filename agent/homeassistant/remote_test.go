@@ -71,6 +71,8 @@ func TestOnlyAFreshCommandOpensAndOnlyOnce(t *testing.T) {
 			s.refused(repeated, good, false)
 			s.refused(repeated, order("unlock", "good", maxAhead), false)
 			s.obeys(order("lock", "shut", maxAhead), "unlock front", "lock front")
+			s.change(func() { s.doors[0].RemoteUnlock = false })
+			s.refused(remoteOff, order("lock", "off", maxAhead), false)
 		})
 	}
 }
