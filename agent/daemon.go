@@ -75,6 +75,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 }
 
 func (d *Daemon) startStore(running *stack) error {
+	d.Service.Journal.Begin()
 	running.start(d.Service.Journal.Run)
 	running.start(d.Service.Crops.Run)
 	d.health.Reporter(health.Part{Name: "gallery"})(errors.Join(d.Service.Damage, d.Service.ApplySettings()))

@@ -7,7 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime/debug"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -48,6 +51,41 @@ type database struct {
 	// file stays, for its owner to restore.
 	aside string
 	bolt  *bolt.DB
+	file  fs.FileInfo
+
+	// unborn holds the setUp of a file that there has been no room to create.
+	unborn atomic.Pointer[func(*bolt.Tx) error]
+	birth  sync.Mutex
+	swept  atomic.Int64
+}
+
+// startWhenThereIsRoom is start, except that on a full disk the database reads
+// as empty, and each update tries again to create it.
+func (d *database) startWhenThereIsRoom(setUp func(*bolt.Tx) error) error {
+	err := d.start(setUp)
+	if err != nil && !durable.Exists(d.path) && durable.Exists(filepath.Dir(d.path)) {
+		d.unborn.Store(&setUp)
+		return nil
+	}
+	return err
+}
+
+func (d *database) ensureBorn() error {
+	d.birth.Lock()
+	defer d.birth.Unlock()
+	if setUp := d.unborn.Load(); setUp != nil {
+		if err := d.start(*setUp); err != nil {
+			return err
+		}
+		d.unborn.Store(nil)
+	}
+	return nil
+}
+
+// displaced reports whether the path has ceased to lead to the open file.
+func (d *database) displaced() bool {
+	info, err := os.Stat(d.path)
+	return d.unborn.Load() == nil && (err != nil || !os.SameFile(info, d.file))
 }
 
 // start opens the file, first creating it with setUp if it is absent.
@@ -58,8 +96,8 @@ func (d *database) start(setUp func(*bolt.Tx) error) error {
 	if err := d.open(); err != nil {
 		return err
 	}
-	if err := d.view(d.checkFormat); err != nil {
-		return errors.Join(err, d.close())
+	if err := d.guard(func() error { return d.bolt.View(d.checkFormat) }); err != nil {
+		return errors.Join(err, d.bolt.Close())
 	}
 	return nil
 }
@@ -83,7 +121,7 @@ func (d *database) open() error {
 	if err != nil {
 		return err
 	}
-	if info, err := file.Stat(); err != nil || info.Size() == 0 {
+	if d.file, err = file.Stat(); err != nil || d.file.Size() == 0 {
 		// bbolt would take an empty file for a new database.
 		return errors.Join(d.damaged("it is empty"), err, file.Close())
 	}
@@ -127,10 +165,16 @@ func (d *database) checkFormat(tx *bolt.Tx) error {
 }
 
 func (d *database) view(fn func(*bolt.Tx) error) error {
+	if d.unborn.Load() != nil {
+		return nil
+	}
 	return d.guard(func() error { return d.bolt.View(fn) })
 }
 
 func (d *database) update(fn func(*bolt.Tx) error) error {
+	if err := d.ensureBorn(); err != nil {
+		return err
+	}
 	err := d.guard(func() error { return d.bolt.Update(fn) })
 	if errors.Is(err, ErrDamaged) && d.aside != "" {
 		// It would fail in the same way after every restart.
@@ -167,7 +211,12 @@ func (d *database) updateBucket(name string, fn func(*bolt.Bucket) error) error 
 	})
 }
 
-func (d *database) close() error { return d.bolt.Close() }
+func (d *database) close() error {
+	if d.unborn.Load() != nil {
+		return nil
+	}
+	return d.bolt.Close()
+}
 
 // guard turns a panic, or a fault in the mapped file, into an error.
 func (d *database) guard(fn func() error) (err error) {

@@ -2,179 +2,250 @@ package store
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
-	"hash/crc32"
 	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
-
-	"lintel/store/durable"
 )
 
 const (
 	journalFile = "journal.db"
 	// DamagedJournalFile is the name of the last journal that was set aside.
 	DamagedJournalFile = journalFile + ".damaged"
-	// DefaultJournalLimit is how many records a journal keeps.
-	DefaultJournalLimit = 100_000
+	// DefaultJournalLimit is how many events a journal keeps.
+	DefaultJournalLimit = 500_000
+	// maxNotes bounds the findings that the head keeps.
+	maxNotes = 16
 )
 
-var (
-	// recordsBucket is keyed by sequence number, and its own sequence is the last.
-	recordsBucket = []byte("records")
-	stateKey      = []byte("state")
-)
+var headKey = []byte("head")
 
-// Record is one entry of the journal. Its data is not encrypted, so it must
+// Record is one event of the journal. Its data is not encrypted, so it must
 // hold no name.
 type Record struct {
 	Seq  uint64
 	Data []byte
+	// Minor records give way first when the journal is full.
+	Minor bool
 }
 
-// Journal is a bounded row of records in order of sequence, and a small state
-// that is saved along with them. It is safe for concurrent use.
+// head is signed and saved with every write.
+type head struct {
+	Writes uint64            `json:"writes"`
+	Chains [chainCount]chain `json:"chains"`
+	// Follows is the head that the mark held when this one was written.
+	Follows []byte `json:"follows"`
+	// Notes are findings whose evidence is gone, and Untold is how many of the
+	// last ones no event has yet reported.
+	Notes  []Finding `json:"notes,omitempty"`
+	Untold int       `json:"untold,omitempty"`
+	State  []byte    `json:"state"`
+
+	tag []byte
+}
+
+func (h *head) last() uint64 { return max(h.Chains[mainChain].Tip.Seq, h.Chains[minorChain].Tip.Seq) }
+
+func (h *head) note(f Finding) {
+	if f.Found.IsZero() {
+		f.Found = time.Now().UTC()
+	}
+	h.Notes = append(h.Notes, f)
+	h.Notes = h.Notes[max(0, len(h.Notes)-maxNotes):]
+}
+
+func (h *head) save(tx *bolt.Tx, s signer) error {
+	stored, err := s.signJSON(headKey, h)
+	h.tag = stored[:tagSize]
+	return errors.Join(err, tx.Bucket(metaBucket).Put(headKey, stored))
+}
+
+// Journal is a bounded row of records in order of sequence, chained by a keyed
+// hash, and a small state that is saved along with them. It is safe for
+// concurrent use.
 type Journal struct {
 	// Limit is how many records are kept. Set it before the first Write.
-	Limit       uint64
-	db          *database
-	replacement bool
+	Limit    uint64
+	db       *database
+	key      []byte
+	markPath string
+	writes   atomic.Uint64 // no head on the disk may count fewer
+
+	mu      sync.Mutex // held through a write
+	mark    mark
+	marked  time.Time
+	written head      // by this process
+	unsaved []Finding // made on opening
 }
 
 // OpenJournal opens the journal in the data folder dir, which it creates if need
-// be. One that is too damaged to use is set aside for a new one, as lost history
-// must not keep a door shut.
+// be. Lost history must not keep a door shut, so one that is too damaged to use
+// is set aside, and one that there is no room to create is empty until there is.
 func OpenJournal(dir string) (*Journal, error) {
-	j := &Journal{Limit: DefaultJournalLimit, db: &database{path: filepath.Join(dir, journalFile), aside: filepath.Join(dir, DamagedJournalFile)}}
-	err := j.open()
+	key, used, err := journalKey(dir)
+	if err != nil {
+		return nil, err
+	}
+	j := &Journal{
+		Limit: DefaultJournalLimit, key: key, markPath: filepath.Join(dir, keysFolder, markFile),
+		db: &database{path: filepath.Join(dir, journalFile), aside: filepath.Join(dir, DamagedJournalFile)},
+	}
+	h, err := j.open()
 	if errors.Is(err, ErrDamaged) {
 		if err = j.db.setAside(); err == nil {
-			err = j.open()
+			h, err = j.open()
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
+	j.writes.Store(h.Writes)
+	if err := j.checkMark(h, used); err != nil {
+		return nil, errors.Join(err, j.db.close())
+	}
 	return j, nil
 }
 
-func (j *Journal) open() error {
-	err := j.db.start(func(tx *bolt.Tx) error {
-		_, err := tx.CreateBucket(recordsBucket)
+func (j *Journal) open() (h head, err error) {
+	if err := j.db.startWhenThereIsRoom(func(tx *bolt.Tx) error { return new(head).save(tx, newSigner(j.key)) }); err != nil {
+		return h, err
+	}
+	if h, err = j.head(); err != nil {
+		return h, errors.Join(err, j.db.close())
+	}
+	return h, nil
+}
+
+func (j *Journal) head() (h head, err error) {
+	least := j.writes.Load()
+	err = j.db.view(func(tx *bolt.Tx) (err error) {
+		h, err = j.readHead(tx, least)
 		return err
+	})
+	return h, err
+}
+
+func (j *Journal) readHead(tx *bolt.Tx, leastWrites uint64) (h head, err error) {
+	stored := tx.Bucket(metaBucket).Get(headKey)
+	if !newSigner(j.key).openJSON(headKey, stored, &h) {
+		return h, j.db.damaged("its head was altered, or written under another master key")
+	}
+	if h.Writes < leastWrites {
+		return h, j.db.damaged("it has gone back to an earlier state")
+	}
+	h.tag = bytes.Clone(stored[:tagSize])
+	return h, nil
+}
+
+func (j *Journal) found(message string) {
+	j.unsaved = append(j.unsaved, Finding{Problem: Replaced, Of: mainChain.subject(), Message: message, Found: time.Now().UTC()})
+}
+
+// Close releases the file.
+func (j *Journal) Close() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.markHead()
+	return j.db.close()
+}
+
+// Saved is where a journal left off.
+type Saved struct {
+	// Last is the highest sequence number that is known to have been used.
+	Last  uint64
+	State []byte
+	// Breaks says how the journal was lost or replaced since the last Write.
+	Breaks []Finding
+}
+
+// Saved returns where the journal left off.
+func (j *Journal) Saved() (Saved, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	h, err := j.head()
+	return Saved{max(h.last(), j.mark.Last), h.State, slices.Concat(h.Notes[max(0, len(h.Notes)-h.Untold):], j.unsaved)}, err
+}
+
+// Pruning is what a write deleted to make room.
+type Pruning struct {
+	Deleted []uint64
+	// Floor is a number up to which no record is left.
+	Floor uint64
+}
+
+// Write saves the state and appends records, whose numbers must rise, all or nothing.
+func (j *Journal) Write(records []Record, state []byte) (p Pruning, err error) {
+	err = j.change(false, func(w *change) (err error) {
+		for _, r := range records {
+			id := mainChain
+			if r.Minor {
+				id = minorChain
+			}
+			// A write that reported failure may have reached the disk all the same.
+			if r.Seq > w.last() {
+				err = errors.Join(err, w.add(id, r.Seq, r.Data))
+			}
+		}
+		w.State, w.Untold = state, 0
+		if err == nil {
+			p, err = w.makeRoom(j.Limit)
+		}
+		return err
+	})
+	return p, err
+}
+
+// change does a write. The mark follows it if that is urgent, or due.
+func (j *Journal) change(urgent bool, do func(*change) error) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	w := &change{signer: newSigner(j.key)}
+	err := j.db.update(func(tx *bolt.Tx) (err error) {
+		if w.head, err = j.readHead(tx, j.writes.Load()); err != nil {
+			return err
+		}
+		w.tx, w.Writes, w.Follows, w.Untold = tx, w.Writes+1, j.mark.Head, w.Untold+len(j.unsaved)
+		for _, f := range j.unsaved {
+			w.note(f)
+		}
+		if err := do(w); err != nil {
+			return err
+		}
+		return w.save(tx, w.signer)
 	})
 	if err != nil {
 		return err
 	}
-	_, state, err := j.State()
-	if err != nil {
-		return errors.Join(err, j.Close())
+	j.written, j.unsaved = w.head, nil
+	j.writes.Store(w.Writes)
+	if urgent || time.Since(j.marked) >= markEvery {
+		j.markHead()
 	}
-	j.replacement = state == nil && durable.Exists(j.db.aside)
 	return nil
 }
 
-// IsReplacement reports whether the journal was opened in the place of a damaged
-// one, and had not been written to since.
-func (j *Journal) IsReplacement() bool { return j.replacement }
-
-// Close releases the file.
-func (j *Journal) Close() error { return j.db.close() }
-
-// State returns the last sequence number and the last state that were written.
-func (j *Journal) State() (last uint64, state []byte, err error) {
-	err = j.db.view(func(tx *bolt.Tx) error {
-		last = tx.Bucket(recordsBucket).Sequence()
-		if stored := tx.Bucket(metaBucket).Get(stateKey); stored != nil {
-			if state = checked(number(last), stored); state == nil {
-				return j.db.damaged("its state fails its checksum")
+// makeRoom lets the journal run a little over its limit, so that most writes
+// touch only its end. Minor records go first, until they are down to a fifth.
+func (w *change) makeRoom(limit uint64) (p Pruning, err error) {
+	main, minor := &w.Chains[mainChain], &w.Chains[minorChain]
+	if main.Count+minor.Count <= limit+max(2, limit/500) {
+		return p, nil
+	}
+	excess := main.Count + minor.Count - limit
+	ofMinor := min(excess, minor.Count-min(minor.Count, max(1, limit/5)))
+	minorGone, minorErr := w.prune(minorChain, ofMinor)
+	mainGone, mainErr := w.prune(mainChain, excess-ofMinor)
+	p = Pruning{Deleted: append(minorGone, mainGone...), Floor: w.last()}
+	for _, id := range eventChains {
+		if bucket := id.bucket(w.tx); bucket != nil {
+			if first, _ := bucket.Cursor().Seek(number(w.Chains[id].Pruned.Seq + 1)); first != nil {
+				p.Floor = min(p.Floor, seqOf(first)-1)
 			}
 		}
-		return nil
-	})
-	return last, state, err
-}
-
-// Write saves the state and appends records, whose numbers must rise, all or
-// nothing. If that passed the limit, the records up to pruned were deleted.
-func (j *Journal) Write(records []Record, state []byte) (pruned uint64, err error) {
-	err = j.db.update(func(tx *bolt.Tx) error {
-		bucket := tx.Bucket(recordsBucket)
-		bucket.FillPercent = 1 // nothing is ever inserted between two records
-		for _, r := range records {
-			key := number(r.Seq)
-			if err := errors.Join(bucket.Put(key, withChecksum(key, r.Data)), bucket.SetSequence(r.Seq)); err != nil {
-				return err
-			}
-		}
-		if pruned, err = j.prune(bucket); err != nil {
-			return err
-		}
-		return tx.Bucket(metaBucket).Put(stateKey, withChecksum(number(bucket.Sequence()), state))
-	})
-	if err != nil {
-		return 0, err
 	}
-	return pruned, nil
-}
-
-// prune frees a hundredth of the journal at a time, so that most writes touch
-// only its end, and there is room to record the pruning itself.
-func (j *Journal) prune(bucket *bolt.Bucket) (upTo uint64, err error) {
-	cursor, last := bucket.Cursor(), bucket.Sequence()
-	key, _ := cursor.First()
-	if key == nil || last-binary.BigEndian.Uint64(key) < j.Limit {
-		return 0, nil
-	}
-	upTo = last - j.Limit + j.Limit/100 + 1
-	for ; key != nil && binary.BigEndian.Uint64(key) <= upTo; key, _ = cursor.Seek(key) {
-		if err := cursor.Delete(); err != nil {
-			return 0, err
-		}
-	}
-	return upTo, nil
-}
-
-// After returns the first n records after seq. With ErrDamaged it still
-// returns those that could be read.
-func (j *Journal) After(seq uint64, n int) ([]Record, error) {
-	return j.read(n, func(c *bolt.Cursor) ([]byte, []byte) { return c.Seek(number(seq + 1)) }, (*bolt.Cursor).Next)
-}
-
-// Before returns the last n records before seq, the newest first, and treats
-// damage as After does. A seq of 0 stands for the end.
-func (j *Journal) Before(seq uint64, n int) ([]Record, error) {
-	return j.read(n, func(c *bolt.Cursor) ([]byte, []byte) { return seekBefore(c, seq) }, (*bolt.Cursor).Prev)
-}
-
-func (j *Journal) read(n int, start, step func(*bolt.Cursor) (key, value []byte)) (records []Record, err error) {
-	err = j.db.view(func(tx *bolt.Tx) (damage error) {
-		cursor := tx.Bucket(recordsBucket).Cursor()
-		for key, value := start(cursor); key != nil && len(records) < n; key, value = step(cursor) {
-			if data := checked(key, value); data != nil {
-				records = append(records, Record{binary.BigEndian.Uint64(key), data})
-			} else {
-				damage = j.db.damaged("a record fails its checksum")
-			}
-		}
-		return damage
-	})
-	return records, err
-}
-
-func checksum(key, data []byte) uint32 {
-	return crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, data)
-}
-
-func withChecksum(key, data []byte) []byte {
-	return append(binary.BigEndian.AppendUint32(nil, checksum(key, data)), data...)
-}
-
-// checked returns a copy of the data in value, or nil if it has changed.
-func checked(key, value []byte) []byte {
-	if len(value) < crc32.Size || binary.BigEndian.Uint32(value) != checksum(key, value[crc32.Size:]) {
-		return nil
-	}
-	return bytes.Clone(value[crc32.Size:])
+	return p, errors.Join(minorErr, mainErr)
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,9 +21,25 @@ func openJournal(t testing.TB, dir string) *Journal {
 
 func records(first, last uint64) (all []Record) {
 	for seq := first; seq <= last; seq++ {
-		all = append(all, Record{seq, fmt.Appendf(nil, "record %d.%290s", seq, "")})
+		all = append(all, Record{Seq: seq, Data: fmt.Appendf(nil, "record %d.%440s", seq, "")})
 	}
 	return all
+}
+
+// scan reads to the end.
+func scan(j *Journal, s Scan) (all []Record, damage error) {
+	for s.Limit = 100; ; {
+		some, next, err := j.Scan(s)
+		if all, damage, s.From = append(all, some...), cmp.Or(damage, err), next; next == 0 {
+			return all, damage
+		}
+	}
+}
+
+func replaced(t *testing.T, j *Journal) bool {
+	saved, err := j.Saved()
+	require.NoError(t, err)
+	return len(saved.Breaks) > 0
 }
 
 func TestJournalKeepsOrderAndState(t *testing.T) {
@@ -35,17 +52,32 @@ func TestJournalKeepsOrderAndState(t *testing.T) {
 	require.NoError(t, j.Close())
 
 	j = openJournal(t, dir)
-	last, state, err := j.State()
+	saved, err := j.Saved()
 	require.NoError(t, err)
-	require.EqualValues(t, 300, last)
-	require.Equal(t, "state", string(state))
-	got, err := j.After(250, 10)
+	require.Equal(t, Saved{Last: 300, State: []byte("state")}, saved)
+	got, err := scan(j, Scan{From: 50})
 	require.NoError(t, err)
-	require.Equal(t, records(251, 260), got)
-	got, err = j.Before(0, 3)
+	require.Equal(t, records(51, 300), got)
+	got, err = scan(j, Scan{Back: true})
 	slices.Reverse(got)
 	require.NoError(t, err)
-	require.Equal(t, records(298, 300), got)
+	require.Equal(t, records(1, 300), got)
+}
+
+func TestAFloodOfMinorRecordsLeavesFourFifthsToTheOthers(t *testing.T) {
+	j := openJournal(t, t.TempDir())
+	j.Limit = 500
+	all := records(1, 3000)
+	for i := range all {
+		all[i].Minor = i >= 450
+	}
+	for batch := range slices.Chunk(all, 50) {
+		_, err := j.Write(batch, nil)
+		require.NoError(t, err)
+	}
+	got, err := scan(j, Scan{})
+	require.NoError(t, err)
+	require.Equal(t, slices.Concat(all[50:450], all[2900:]), got)
 }
 
 func TestJournalStaysBounded(t *testing.T) {
@@ -56,11 +88,11 @@ func TestJournalStaysBounded(t *testing.T) {
 	for last := uint64(100); last <= 10_000; last += 100 {
 		pruned, err := j.Write(records(last-99, last), nil)
 		require.NoError(t, err)
-		gone = max(gone, pruned)
-		got, err := j.After(0, 1000)
+		gone = max(gone, pruned.Floor)
+		got, err := scan(j, Scan{})
 		require.NoError(t, err)
 		require.Equal(t, records(gone+1, last), got)
-		require.InDelta(t, min(last, 495), len(got), 5)
+		require.Len(t, got, int(min(last, 500)))
 	}
 	info, err := os.Stat(filepath.Join(dir, journalFile))
 	require.NoError(t, err)
@@ -75,7 +107,7 @@ func TestAnAlteredRecordHidesNoOther(t *testing.T) {
 	require.NoError(t, j.Close())
 	put(t, dir, journalFile, bytes.ReplaceAll(files(t, dir)[journalFile], []byte("record 2"), []byte("record 7")))
 
-	got, err := openJournal(t, dir).After(0, 10)
+	got, err := scan(openJournal(t, dir), Scan{})
 	require.ErrorIs(t, err, ErrDamaged)
 	require.Equal(t, append(records(1, 1), records(3, 3)...), got)
 }
@@ -86,9 +118,9 @@ func TestNoDamageOutlastsARestart(t *testing.T) {
 	_, err := j.Write(records(1, 60), []byte("settled"))
 	require.NoError(t, err)
 	require.NoError(t, j.Close())
-	whole, page := files(t, dir)[journalFile], os.Getpagesize()
+	whole, page, keys := files(t, dir)[journalFile], os.Getpagesize(), os.DirFS(filepath.Join(dir, keysFolder))
 
-	unusable := [][]byte{{}, []byte("noise"), whole[:3*page], bytes.ReplaceAll(whole, []byte("settled"), []byte("nettled"))}
+	unusable := [][]byte{{}, []byte("noise"), whole[:3*page], bytes.ReplaceAll(whole, []byte(`"writes":1`), []byte(`"writes":2`))}
 	damaged := slices.Clone(unusable)
 	for at := 0; at < len(whole); at += page {
 		for _, fill := range []byte{0, 0xff} {
@@ -99,25 +131,27 @@ func TestNoDamageOutlastsARestart(t *testing.T) {
 	for i, content := range damaged {
 		dir := t.TempDir()
 		put(t, dir, journalFile, content)
-		use := func() (replaced bool, err error) {
+		require.NoError(t, os.CopyFS(filepath.Join(dir, keysFolder), keys))
+		use := func() (setAside bool, err error) {
 			j := openJournal(t, dir)
 			j.Limit = 2 // so that a write goes through every page
+			setAside = replaced(t, j) && files(t, dir)[DamagedJournalFile] != nil
 			_, err = j.Write(records(61, 61), []byte("state"))
 			require.NoError(t, j.Close())
-			return j.IsReplacement(), err
+			return setAside, err
 		}
-		replaced, err := use()
+		setAside, err := use()
 		if err != nil {
 			require.ErrorContains(t, err, "restart Lintel", i)
 			foundLate++
-			replaced, err = use()
+			setAside, err = use()
 			require.NoError(t, err, i)
-			require.True(t, replaced, i)
+			require.True(t, setAside, i)
 		}
-		require.True(t, replaced || i >= len(unusable), i)
-		if replaced {
+		require.True(t, setAside || i >= len(unusable), i)
+		if setAside {
 			require.True(t, bytes.Equal(content, files(t, dir)[DamagedJournalFile]), i)
-			require.False(t, openJournal(t, dir).IsReplacement(), i)
+			require.False(t, replaced(t, openJournal(t, dir)), i)
 		}
 	}
 	require.Positive(t, foundLate)
@@ -127,8 +161,10 @@ func TestNoDamageOutlastsARestart(t *testing.T) {
 func BenchmarkJournalWrite(b *testing.B) {
 	j := openJournal(b, b.TempDir())
 	seq := j.Limit
-	_, err := j.Write(records(1, seq), nil)
-	require.NoError(b, err)
+	for first := uint64(1); first < seq; first += 10_000 {
+		_, err := j.Write(records(first, first+9_999), nil)
+		require.NoError(b, err)
+	}
 	before := j.db.bolt.Stats().TxStats
 	for b.Loop() {
 		seq++

@@ -2,7 +2,6 @@ package store
 
 import (
 	"crypto/cipher"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 
@@ -19,12 +18,17 @@ type sealedBucket[T any] struct {
 
 func (s sealedBucket[T]) bound(key []byte) []byte { return append([]byte(s.name+"/"), key...) }
 
-func (s sealedBucket[T]) put(b *bolt.Bucket, key []byte, value T) error {
+func (s sealedBucket[T]) seal(key []byte, value T) ([]byte, error) {
 	plain, err := json.Marshal(value)
+	return s.aead.Seal(nil, nil, plain, s.bound(key)), err
+}
+
+func (s sealedBucket[T]) put(b *bolt.Bucket, key []byte, value T) error {
+	sealed, err := s.seal(key, value)
 	if err != nil {
 		return err
 	}
-	return b.Put(key, s.aead.Seal(nil, nil, plain, s.bound(key)))
+	return b.Put(key, sealed)
 }
 
 func (s sealedBucket[T]) open(key, sealed []byte) (value T, err error) {
@@ -78,50 +82,3 @@ func (t Table[T]) Change(remove []string, set map[string]T) error {
 
 // Put sets one key.
 func (t Table[T]) Put(key string, value T) error { return t.Change(nil, map[string]T{key: value}) }
-
-// Ledger is a row of encrypted values that only grows at its end. It lies
-// beside the events and is as long, but no flood of those shortens it.
-type Ledger[T any] struct {
-	sealedBucket[T]
-	limit uint64
-}
-
-// NewLedger returns the ledger of that name.
-func NewLedger[T any](j *Journal, p *People, name string) Ledger[T] {
-	return Ledger[T]{sealedBucket[T]{j.db, p.keys.site, name}, j.Limit}
-}
-
-// Append adds a value, and drops the oldest if there is no room.
-func (l Ledger[T]) Append(value T) error {
-	return l.db.updateBucket(l.name, func(b *bolt.Bucket) error {
-		b.FillPercent = 1
-		seq, err := b.NextSequence()
-		if err == nil && seq > l.limit {
-			err = b.Delete(number(seq - l.limit))
-		}
-		if err != nil {
-			return err
-		}
-		return l.put(b, number(seq), value)
-	})
-}
-
-// Before returns up to n values that precede seq, the newest first, and the seq
-// to go on from if there are more. A seq of 0 stands for the end. Values that
-// were written under another master key are passed over.
-func (l Ledger[T]) Before(seq uint64, n int) (values []T, next uint64, err error) {
-	err = l.db.viewBucket(l.name, func(b *bolt.Bucket) error {
-		cursor := b.Cursor()
-		for key, sealed := seekBefore(cursor, seq); key != nil; key, sealed = cursor.Prev() {
-			if len(values) == n {
-				next = binary.BigEndian.Uint64(key) + 1
-				break
-			}
-			if value, err := l.open(key, sealed); err == nil {
-				values = append(values, value)
-			}
-		}
-		return nil
-	})
-	return values, next, err
-}

@@ -28,8 +28,8 @@ func TestATablesValueIsValidOnlyInItsOwnPlace(t *testing.T) {
 
 func TestALedgerKeepsItsNewestAndPagesBack(t *testing.T) {
 	p, j := withJournal(t)
-	j.Limit = 4
-	ledger := NewLedger[int](j, p, "changes")
+	j.Limit = 20
+	ledger := NewLedger[int](j, p)
 	for i := range 7 {
 		require.NoError(t, ledger.Append(i))
 	}

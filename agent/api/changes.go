@@ -80,6 +80,7 @@ func (s *Service) recordFor(ctx context.Context, failure error, action, person s
 	// The change has been made, and the caller must not be told otherwise.
 	if err := s.changes.Append(c); err != nil {
 		s.log.Error("a change could not be journalled", "action", action, "by", c.By.Kind, "id", c.By.ID, "error", err)
+		s.Journal.Lost(fmt.Sprintf("a change (%s) could not be journalled", action))
 	}
 	return nil
 }

@@ -16,7 +16,6 @@ import (
 
 	"lintel/agent/auth"
 	"lintel/agent/config"
-	"lintel/agent/event"
 	"lintel/store"
 )
 
@@ -100,19 +99,6 @@ func asOwnUser(ctx context.Context) context.Context {
 	return auth.With(ctx, auth.AtMachine(os.Getuid()))
 }
 
-// Follow hands each new event to show, until ctx ends or the daemon does.
-func (c *Client) Follow(ctx context.Context, show func(event.Event)) error {
-	return c.post(ctx, "follow", nil, func(stream *gob.Decoder) error {
-		for {
-			var e event.Event
-			if err := stream.Decode(&e); err != nil {
-				return err
-			}
-			show(e)
-		}
-	})
-}
-
 func (c *Client) post(ctx context.Context, name string, body io.Reader, read func(*gob.Decoder) error) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://lintel/"+name, body)
 	if err != nil {
@@ -120,7 +106,7 @@ func (c *Client) post(ctx context.Context, name string, body io.Reader, read fun
 	}
 	response, err := c.daemon.Do(request)
 	if err != nil {
-		return fmt.Errorf("lost the daemon: %w", errors.Unwrap(err))
+		return fmt.Errorf("%w: %w", ErrLostDaemon, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {

@@ -18,7 +18,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lintel/agent/auth"
-	"lintel/agent/event"
 )
 
 const maxRequest = 16 << 20
@@ -32,8 +31,7 @@ type route interface {
 func (op Operation[In, Out]) register(mux *http.ServeMux, s *Service) {
 	mux.HandleFunc("POST /"+op.name, func(w http.ResponseWriter, r *http.Request) {
 		var in In
-		if err := gob.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequest)).Decode(&in); err != nil {
-			http.Error(w, "the daemon cannot read the request; restart it if it is another version: "+err.Error(), http.StatusBadRequest)
+		if !readRequest(w, r, &in) {
 			return
 		}
 		out, err := op.Do(r.Context(), s, in)
@@ -45,19 +43,21 @@ func (op Operation[In, Out]) register(mux *http.ServeMux, s *Service) {
 	})
 }
 
+func readRequest(w http.ResponseWriter, r *http.Request, in any) bool {
+	err := gob.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequest)).Decode(in)
+	if err != nil {
+		http.Error(w, "the daemon cannot read the request; restart it if it is another version: "+err.Error(), http.StatusBadRequest)
+	}
+	return err == nil
+}
+
 // Handler answers the operations.
 func (s *Service) Handler() http.Handler {
 	mux := http.NewServeMux()
 	for _, r := range slices.Concat(routes, accessRoutes) {
 		r.register(mux, s)
 	}
-	mux.HandleFunc("POST /follow", func(w http.ResponseWriter, r *http.Request) {
-		stream, control := gob.NewEncoder(w), http.NewResponseController(w)
-		_ = control.Flush()
-		_ = s.Journal.Follow(r.Context(), func(e event.Event) error {
-			return errors.Join(stream.Encode(e), control.Flush())
-		})
-	})
+	mux.HandleFunc("POST /events", s.streamEvents)
 	return mux
 }
 

@@ -93,7 +93,7 @@ func (s *Service) load() error {
 	}
 	s.Journal, failures[4] = journal.New(s.events, s.Gallery, s.Config.Device, s.log)
 	s.Crops = crops.New(store.NewSightings(s.events, s.people), s.log)
-	s.changes = store.NewLedger[Change](s.events, s.people, "changes")
+	s.changes = store.NewLedger[Change](s.events, s.people)
 	s.Gallery.Reembedded = s.recordReembedding
 	s.settings = store.NewTable[bool](s.people, "settings")
 	return errors.Join(failures[:]...)

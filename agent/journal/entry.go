@@ -2,6 +2,7 @@ package journal
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"lintel/agent/event"
@@ -11,6 +12,9 @@ import (
 // clockSlack is how far in the future an event's time may lie before the wall
 // clock is taken to have been set back.
 const clockSlack = 500 * time.Millisecond
+
+// maxReason keeps a long error message from swelling the journal.
+const maxReason = 500
 
 // entry is an event as it is kept. Only the record reaches the disk.
 type entry struct {
@@ -22,15 +26,22 @@ type entry struct {
 }
 
 func newEntry(e event.Event, now time.Time) (en entry, err error) {
-	en.deadline = now.Add(min(e.Expires.Sub(now), event.Lifetime))
-	if e.Sighting != nil && e.Person != nil {
-		en.name = e.Person.Name
-		sighting := *e.Sighting
-		sighting.Person = &event.Person{ID: e.Person.ID}
-		e.Sighting = &sighting
+	en.deadline, en.Minor = now.Add(min(e.Expires.Sub(now), event.Lifetime)), isMinor(e)
+	if e.Person != nil {
+		en.name, e.Person = e.Person.Name, &event.Person{ID: e.Person.ID}
 	}
+	if len(e.Reason) > maxReason {
+		e.Reason = strings.ToValidUTF8(e.Reason[:maxReason], "") + "…"
+	}
+	e.Seq = 0 // the record has it
 	en.Data, err = json.Marshal(e)
 	return en, err
+}
+
+// isMinor is true of the events that anybody can cause without end, by standing
+// in front of the door. No flood of them may cost the door its history.
+func isMinor(e event.Event) bool {
+	return e.Type == event.Unknown || e.Type == event.Unusable || e.Type == event.Spoof || e.Type == event.Denied && e.Person == nil
 }
 
 // event decodes the entry. A fresh one has its name at hand; any other asks
@@ -39,7 +50,7 @@ func (en entry) event(names Names) (e event.Event, err error) {
 	if err := json.Unmarshal(en.Data, &e); err != nil {
 		return e, err
 	}
-	if e.Sighting != nil && e.Person != nil {
+	if e.Seq = en.Seq; e.Person != nil {
 		if time.Now().Before(en.deadline) {
 			e.Person.Name = en.name
 		} else if name, ok := names.Name(e.Person.ID); ok {

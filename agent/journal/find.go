@@ -1,105 +1,139 @@
 package journal
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
+	"context"
+	"errors"
+	"fmt"
 	"slices"
-	"time"
 
 	"lintel/agent/event"
 	"lintel/store"
 )
 
-// scanBatch is how many records a search reads in one transaction.
-const scanBatch = 512
+// scanBatch is how many records a search takes from the disk at a time.
+const scanBatch = 256
 
-// Filter chooses events. What is left empty allows any.
-type Filter struct {
-	// Person is an id.
-	Person, Camera string
-	Types          []event.Type
-	// Since is included, and Until is not.
-	Since, Until time.Time
-}
-
-// Allows reports whether the event is among those chosen.
-func (f Filter) Allows(e event.Event) bool {
-	return (f.Person == "" || e.Sighting != nil && e.Person != nil && e.Person.ID == f.Person) &&
-		(f.Camera == "" || e.Camera == f.Camera) &&
-		(len(f.Types) == 0 || slices.Contains(f.Types, e.Type)) &&
-		!e.Time.Before(f.Since) && (f.Until.IsZero() || e.Time.Before(f.Until))
-}
-
-// sieve returns a test that passes every record that the filter allows, and few
-// others. It spares a search the decoding of the whole journal.
-func (f Filter) sieve() func(record []byte) bool {
-	person, camera := quoted(f.Person), quoted(f.Camera)
-	var types [][]byte
-	for _, t := range f.Types {
-		types = append(types, quoted(t))
-	}
-	since, until := quoted(event.Time{Time: f.Since}), quoted(event.Time{Time: f.Until})
-	return func(record []byte) bool {
-		holds := func(text []byte) bool { return bytes.Contains(record, text) }
-		_, at, _ := bytes.Cut(record, []byte(`"time":`))
-		at = at[:min(len(at), len(since))] // times sort as text
-		return bytes.Compare(at, since) >= 0 && (f.Until.IsZero() || bytes.Compare(at, until) <= 0) &&
-			(f.Person == "" || holds(person)) && (f.Camera == "" || holds(camera)) && (len(types) == 0 || slices.ContainsFunc(types, holds))
-	}
-}
-
-func quoted[T ~string | event.Time](value T) []byte {
-	text, _ := json.Marshal(value) // neither kind can fail
-	return text
-}
+// ErrIncomplete means that some events were left out, as they could not be read.
+var ErrIncomplete = errors.New("some events could not be read; `lintel events verify` says which")
 
 // Find returns up to n events that came before a place in the journal, the
 // newest first, and the place to go on from if there are more. Place 0 is the
-// end. A person who has been removed has an id and no name. With an error come
-// the events that could be read.
-func (l *Log) Find(f Filter, before uint64, n int) (events []event.Event, next uint64, failure error) {
-	mayFit := f.sieve()
-	for {
-		records, err := l.before(before)
-		if failure = cmp.Or(failure, err); len(records) == 0 {
-			return events, 0, failure
+// end. A person who has been removed has an id and no name. With ErrIncomplete
+// come the events that could be read.
+func (l *Log) Find(f Filter, before uint64, n int) (events []event.Event, next uint64, _ error) {
+	err := l.decode(store.Scan{From: before, Back: true, Sieve: f.sieve()}, func(e event.Event) bool {
+		if len(events) == n {
+			next = e.Seq + 1
+			return false
 		}
-		for _, r := range records {
-			if before = r.Seq; !mayFit(r.Data) {
-				continue
-			}
-			switch e, err := (entry{Record: r}).event(l.names); {
-			case err != nil:
-				failure = cmp.Or(failure, err)
-			case !f.Allows(e):
-			case len(events) >= n:
-				return events, r.Seq + 1, failure
-			default:
-				events = append(events, e)
-			}
-		}
-	}
+		events = append(events, e)
+		return true
+	})
+	return events, next, err
 }
 
-// before returns some of the records just before seq, the newest first.
-func (l *Log) before(seq uint64) ([]store.Record, error) {
+// All stands for no limit in a Selection.
+const All = -1
+
+// Selection is a stretch of the events that fit a filter.
+type Selection struct {
+	Filter
+	// Last is how many past events are wanted.
+	Last int
+	// ThisRun leaves out those from before Lintel last started.
+	ThisRun bool
+	// Follow goes on with the events to come.
+	Follow bool
+}
+
+// Each calls fn with the selected events, the oldest first, and holds few in
+// memory. It stops at fn's first error. ErrIncomplete comes only at the end.
+func (l *Log) Each(ctx context.Context, s Selection, fn func(event.Event) error) (failure error) {
+	end, sieve := l.newest(), s.sieve()
+	var from uint64
+	var damage error
+	if s.Last != All {
+		from, damage = l.startOfLast(s.Last, end, sieve)
+	}
+	if s.ThisRun {
+		from = max(from, l.start)
+	}
+	damage = cmp.Or(l.decode(store.Scan{From: from, Sieve: sieve}, func(e event.Event) bool {
+		if e.Seq <= end {
+			failure = cmp.Or(fn(e), ctx.Err())
+		}
+		return failure == nil && e.Seq < end
+	}), damage)
+	if failure != nil || !s.Follow {
+		return cmp.Or(failure, damage)
+	}
+	return l.follow(ctx, end, func(e event.Event) error {
+		if !s.Allows(e) {
+			return nil
+		}
+		return fn(e)
+	})
+}
+
+// startOfLast is the place that the last n records up to end come after.
+func (l *Log) startOfLast(n int, end uint64, sieve func([]byte) bool) (from uint64, err error) {
+	if from = end; n > 0 {
+		err = l.scan(store.Scan{From: end + 1, Back: true, Sieve: sieve}, func(r store.Record) bool {
+			from, n = r.Seq-1, n-1
+			return n > 0
+		})
+	}
+	return from, err
+}
+
+func (l *Log) decode(s store.Scan, more func(event.Event) bool) (damage error) {
+	err := l.scan(s, func(r store.Record) bool {
+		e, err := entry{Record: r}.event(l.names)
+		damage = cmp.Or(damage, incomplete(err))
+		return err != nil || more(e)
+	})
+	return cmp.Or(err, damage)
+}
+
+// scan goes through memory and disk as one, for as long as more returns true.
+func (l *Log) scan(s store.Scan, more func(store.Record) bool) (damage error) {
+	// Taken first, so that a write meanwhile cannot move a record out of the scan's way.
 	l.mu.Lock()
-	records := recordsOf(l.memoryAfter(l.written))
+	unwritten := recordsOf(l.memoryAfter(l.written))
 	l.mu.Unlock()
-	records = slices.DeleteFunc(records, func(r store.Record) bool { return seq != 0 && r.Seq >= seq })
-	if len(records) > 0 {
-		slices.Reverse(records)
-		return records, nil
+	each := func(records []store.Record) bool {
+		for _, r := range records {
+			if s.Passed(r.Seq) {
+				if s.From = r.Seq; s.Sieve(r.Data) && !more(r) {
+					return false
+				}
+			}
+		}
+		return true
 	}
-	records, err := l.disk.Before(seq, scanBatch)
-	// Damage can put records out of order, which must not send a search in circles.
-	return slices.DeleteFunc(records, func(r store.Record) bool { return r.Seq == 0 || seq != 0 && r.Seq >= seq }), err
+	if s.Limit = scanBatch; s.Back {
+		if slices.Reverse(unwritten); !each(unwritten) {
+			return nil
+		}
+	}
+	for {
+		records, next, err := l.disk.Scan(s)
+		if damage = cmp.Or(damage, incomplete(err)); !each(records) {
+			return damage
+		}
+		if next == 0 || !s.Passed(next) && len(records) == 0 {
+			break
+		}
+		s.From = next
+	}
+	each(unwritten)
+	return damage
 }
 
-// Recent returns the last n events, oldest first, as Find does.
-func (l *Log) Recent(n int) ([]event.Event, error) {
-	events, _, err := l.Find(Filter{}, 0, n)
-	slices.Reverse(events)
-	return events, err
+func incomplete(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w (%w)", ErrIncomplete, err)
 }

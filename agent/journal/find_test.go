@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"context"
 	"log/slog"
 	"slices"
 	"testing"
@@ -22,18 +23,37 @@ func emptyLog(tb testing.TB) *Log {
 	return l
 }
 
+func each(t require.TestingT, l *Log, s Selection) (events []event.Event) {
+	require.NoError(t, l.Each(context.Background(), s, func(e event.Event) error {
+		events = append(events, e)
+		return nil
+	}))
+	return events
+}
+
+func ids(events []event.Event) (ids []string) {
+	for _, e := range events {
+		ids = append(ids, e.ID)
+	}
+	return ids
+}
+
 var (
-	someCameras = []string{"match", `<a "b">`, "李"}
-	someTypes   = []event.Type{event.Match, event.Unknown}
-	dawn        = time.Date(2027, 1, 1, 6, 0, 0, 0, time.FixedZone("", 3600))
+	// Names that could pass for a type, the device, or a key.
+	someNames = []string{"match", "hall", `<a "b">`, "李", `door":"hall"`}
+	someTypes = []event.Type{event.Match, event.Unknown, event.Granted, event.Door}
+	dawn      = time.Date(2027, 1, 1, 6, 0, 0, 0, time.FixedZone("", 3600))
 )
 
 // nth goes back in time now and then, as a clock may.
 func nth(i int) event.Event {
-	e := event.New(someTypes[i%2], "hall", dawn.Add(time.Duration(i%500)*time.Millisecond))
-	e.Camera, e.Sighting = someCameras[i%3], &event.Sighting{}
-	if e.Type == event.Match {
-		e.Person = &event.Person{ID: []string{"p1", "p2"}[i/2%2]}
+	e := event.New(someTypes[i%4], "hall", dawn.Add(time.Duration(i%500)*time.Millisecond*7/5))
+	e.Camera, e.Reason = someNames[i%5], someNames[i/5%5]
+	if e.Type == event.Match || e.Type == event.Granted {
+		e.Person = &event.Person{ID: []string{"p1", "p2"}[i/4%2]}
+	}
+	if e.Type == event.Granted || e.Type == event.Door {
+		e.Door = someNames[i/3%5]
 	}
 	return e
 }
@@ -51,9 +71,10 @@ func TestPagesHoldEachEventThatFitsOnce(t *testing.T) {
 	moment := rapid.OneOf(rapid.Just(time.Time{}), rapid.Map(rapid.IntRange(0, 1000), func(n int) time.Time {
 		return dawn.Add(time.Duration(n) * time.Millisecond / 2)
 	}))
+	name := rapid.OneOf(rapid.Just(""), rapid.SampledFrom(someNames))
 	rapid.Check(t, func(t *rapid.T) {
 		f := Filter{
-			Person: rapid.SampledFrom([]string{"", "p1", "p"}).Draw(t, "person"), Camera: rapid.SampledFrom(append([]string{""}, someCameras...)).Draw(t, "camera"),
+			Person: rapid.SampledFrom([]string{"", "p1", "p"}).Draw(t, "person"), Camera: name.Draw(t, "camera"), Door: name.Draw(t, "door"),
 			Types: rapid.SliceOfN(rapid.SampledFrom(someTypes), 0, 2).Draw(t, "types"), Since: moment.Draw(t, "since"), Until: moment.Draw(t, "until"),
 		}
 		var want, got []string
@@ -73,19 +94,31 @@ func TestPagesHoldEachEventThatFitsOnce(t *testing.T) {
 			before = next
 		}
 		require.Equal(t, want, got)
+
+		last := rapid.IntRange(All, 400).Draw(t, "last")
+		got = ids(each(t, l, Selection{Filter: f, Last: last}))
+		if slices.Reverse(got); last != All {
+			want = want[:min(last, len(want))]
+		}
+		require.True(t, slices.Equal(want, got))
 	})
 }
 
-// The worst case: nothing in a full journal fits.
-func BenchmarkFind100k(b *testing.B) {
-	l := emptyLog(b)
-	for i := range store.DefaultJournalLimit {
-		if l.Append(nth(i)); i%10_000 == 9_999 {
-			require.NoError(b, l.Flush())
+func TestFollowingJoinsThePastWithoutAHoleOrARepeat(t *testing.T) {
+	l := emptyLog(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	for i := range 8 {
+		l.Append(nth(i))
+	}
+	var seqs []uint64
+	require.NoError(t, l.Each(ctx, Selection{Filter: Filter{Types: []event.Type{event.Door}}, Last: All, Follow: true}, func(e event.Event) error {
+		l.Append(nth(0))
+		l.Append(nth(3))
+		if seqs = append(seqs, e.Seq); len(seqs) == 5 {
+			cancel()
 		}
-	}
-	for b.Loop() {
-		_, _, err := l.Find(Filter{Person: "p3"}, 0, 50)
-		require.NoError(b, err)
-	}
+		return l.Flush()
+	}))
+	require.Equal(t, []uint64{4, 8, 10, 12, 14}, seqs)
 }

@@ -3,10 +3,14 @@
 package journal
 
 import (
+	"context"
+	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -32,11 +36,11 @@ type Names interface {
 
 // disk is what the log needs of store.Journal.
 type disk interface {
-	IsReplacement() bool
-	State() (last uint64, state []byte, err error)
-	Write(records []store.Record, state []byte) (pruned uint64, err error)
-	After(seq uint64, n int) ([]store.Record, error)
-	Before(seq uint64, n int) ([]store.Record, error)
+	Saved() (store.Saved, error)
+	SetRunning(running bool) (was bool, err error)
+	Write(records []store.Record, state []byte) (store.Pruning, error)
+	Scan(store.Scan) (records []store.Record, next uint64, err error)
+	Verify(ctx context.Context, seal string, see func(store.Record)) (store.Report, error)
 }
 
 // state is saved with every write.
@@ -53,6 +57,10 @@ type Log struct {
 	names  Names
 	device string
 	log    *slog.Logger
+	// boot names this run, whose events are those after start.
+	boot  string
+	start uint64
+	begin sync.Once
 
 	appended, settled chan struct{} // wake Run
 	writing           sync.Mutex    // held through a write; taken before mu
@@ -74,7 +82,7 @@ func New(j *store.Journal, names Names, device string, log *slog.Logger) (*Log, 
 }
 
 func newLog(d disk, names Names, device string, log *slog.Logger) (*Log, error) {
-	last, saved, err := d.State()
+	saved, err := d.Saved()
 	if err != nil {
 		return nil, fmt.Errorf("read the journal: %w", err)
 	}
@@ -82,16 +90,19 @@ func newLog(d disk, names Names, device string, log *slog.Logger) (*Log, error) 
 		log = slog.Default()
 	}
 	l := &Log{
-		disk: d, names: names, device: device, log: log, last: last, written: last,
+		disk: d, names: names, device: device, log: log,
+		boot: strings.ToLower(rand.Text()[:8]), start: saved.Last, last: saved.Last, written: saved.Last,
 		appended: make(chan struct{}, 1), settled: make(chan struct{}, 1), grown: make(chan struct{}),
 	}
-	if len(saved) > 0 {
-		if err := json.Unmarshal(saved, &l.state); err != nil {
+	if len(saved.State) > 0 {
+		if err := json.Unmarshal(saved.State, &l.state); err != nil {
 			return nil, fmt.Errorf("read the journal's state: %w", err)
 		}
 	}
-	if d.IsReplacement() {
-		l.gap("the journal was damaged, so a new one was begun; the old one is " + store.DamagedJournalFile)
+	// An event that was delivered and never written leaves its number to another.
+	l.state.Settled = l.state.Settled.upTo(saved.Last)
+	for _, b := range saved.Breaks {
+		l.gap(b.String())
 	}
 	return l, nil
 }
@@ -100,13 +111,27 @@ func newLog(d disk, names Names, device string, log *slog.Logger) (*Log, error) 
 // straggler after the end of Run is written on the spot rather than lost.
 func (l *Log) Append(e event.Event) {
 	if stopped := l.add(e); stopped {
-		if err := l.Flush(); err != nil {
-			l.log.Error("an event was lost while stopping", "error", err)
-		}
+		l.flushOrMark()
+	}
+}
+
+// Lost records a gap for something other than an event that could not be
+// journalled. It may wait for the disk.
+func (l *Log) Lost(reason string) {
+	l.gap(reason)
+	l.flushOrMark()
+}
+
+// flushOrMark writes what waits, or else has the next start record a gap.
+func (l *Log) flushOrMark() {
+	if err := l.Flush(); err != nil {
+		_, markErr := l.disk.SetRunning(true)
+		l.log.Error("an event may be lost", "error", errors.Join(err, markErr))
 	}
 }
 
 func (l *Log) add(e event.Event) (stopped bool) {
+	e.Boot = l.boot
 	en, err := newEntry(e, time.Now())
 	if err != nil {
 		return l.gap(fmt.Sprintf("a %s event could not be encoded: %v", e.Type, err))
@@ -122,22 +147,21 @@ func (l *Log) add(e event.Event) (stopped bool) {
 	l.mu.Unlock()
 
 	wake(l.appended)
-	if lost > 0 {
-		l.gap(fmt.Sprintf("%d events were dropped from memory before the journal could be written", lost))
+	if lost.Last > lost.After {
+		l.gap(fmt.Sprintf("events %d to %d were dropped from memory before the journal could be written", lost.After+1, lost.Last))
 	}
 	return stopped
 }
 
-// shed keeps memory within its limit, and counts the unwritten events that this
-// cost. It frees a good part at once, so that one gap stands for many events.
-func (l *Log) shed() (lost int) {
+// shed keeps memory within its limit, and returns all the unwritten events that
+// are gone, as an earlier gap may be among them. It frees a good part at once, so
+// that one gap stands for many events.
+func (l *Log) shed() (lost span) {
 	if len(l.memory) <= memoryLimit {
-		return 0
+		return span{}
 	}
-	const part = memoryLimit / 16
-	lost = max(0, part-(len(l.memory)-len(l.memoryAfter(l.written))))
-	l.memory = slices.Delete(l.memory, 0, part)
-	return lost
+	l.memory = slices.Delete(l.memory, 0, memoryLimit/16)
+	return span{l.written, l.beforeMemory()}
 }
 
 // memoryAfter is the entries in memory that follow seq.
@@ -156,9 +180,13 @@ func (l *Log) health(fault string, active bool, reason string) (stopped bool) {
 	} else {
 		l.log.Info(reason, "fault", fault)
 	}
-	e := event.New(event.Health, l.device, time.Now())
+	return l.add(healthEvent(l.device, fault, active, reason))
+}
+
+func healthEvent(device, fault string, active bool, reason string) event.Event {
+	e := event.New(event.Health, device, time.Now())
 	e.Fault, e.Reason = &event.Fault{Fault: fault, Active: active}, reason
-	return l.add(e)
+	return e
 }
 
 func recordsOf(entries []entry) []store.Record {

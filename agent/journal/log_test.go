@@ -40,22 +40,22 @@ type card struct {
 	names            names
 }
 
-func (c *card) Write(records []store.Record, state []byte) (uint64, error) {
+func (c *card) Write(records []store.Record, state []byte) (store.Pruning, error) {
 	if c.stuck != nil {
 		<-c.stuck
 	}
 	if c.full.Load() {
-		return 0, syscall.ENOSPC
+		return store.Pruning{}, syscall.ENOSPC
 	}
 	c.writes.Add(1)
 	return c.Journal.Write(records, state)
 }
 
-func (c *card) After(seq uint64, n int) ([]store.Record, error) {
+func (c *card) Scan(s store.Scan) ([]store.Record, uint64, error) {
 	if c.unreadable.Load() {
-		return nil, store.ErrDamaged
+		return nil, 0, store.ErrDamaged
 	}
-	return c.Journal.After(seq, n)
+	return c.Journal.Scan(s)
 }
 
 // scenario runs a test on a simulated clock.
@@ -86,7 +86,7 @@ func (c *card) run(t *testing.T) (l *Log, stop func()) {
 
 func match(track int) event.Event {
 	e := event.New(event.Match, "hall", time.Now())
-	e.Sighting = &event.Sighting{Track: int64(track), Person: &event.Person{ID: "p1", Name: "Ada Lovelace"}}
+	e.Sighting, e.Person = &event.Sighting{Track: int64(track)}, &event.Person{ID: "p1", Name: "Ada Lovelace"}
 	return e
 }
 
@@ -224,6 +224,7 @@ func TestRemovalReachesTheJournal(t *testing.T) {
 		l, stop := c.run(t)
 		defer stop()
 		e := match(1)
+		e.Type, e.Sighting = event.Granted, nil // as by a card
 		l.Append(e)
 		require.Equal(t, "Ada Lovelace", e.Person.Name, "the caller's event is left alone")
 		time.Sleep(event.Lifetime)
@@ -233,7 +234,7 @@ func TestRemovalReachesTheJournal(t *testing.T) {
 		require.NotContains(t, string(file), "Lovelace")
 
 		delete(c.names, "p1")
-		recent, err := l.Recent(5)
+		recent, _, err := l.Find(Filter{}, 0, 5)
 		require.NoError(t, err)
 		require.Equal(t, &event.Person{ID: "p1"}, recent[0].Person)
 		backlog, _ := l.Undelivered()
@@ -250,7 +251,7 @@ func TestIdlingAndReadingWriteNothing(t *testing.T) {
 		writes := c.writes.Load()
 		deliver(t, l) // a reconnection
 		time.Sleep(24 * time.Hour)
-		recent, err := c.open(t).Recent(10)
+		recent, _, err := c.open(t).Find(Filter{}, 0, 10)
 		require.NoError(t, err)
 		require.Len(t, recent, 1)
 		require.Equal(t, writes, c.writes.Load())
@@ -287,7 +288,7 @@ func TestAStuckDiskHoldsNobodyUp(t *testing.T) {
 		l.Append(match(1))
 		tracks, _ := deliver(t, l)
 		require.Equal(t, []int64{1}, tracks)
-		recent, err := l.Recent(1)
+		recent, _, err := l.Find(Filter{}, 0, 1)
 		require.NoError(t, err)
 		require.Len(t, recent, 1)
 		close(c.stuck)
@@ -310,9 +311,53 @@ func TestAFullDiskIsAFaultAndLosesNothing(t *testing.T) {
 		_, faults = deliver(t, l)
 		require.Equal(t, []event.Fault{{Fault: FaultJournal}}, faults)
 		stop()
-		recent, err := c.open(t).Recent(10)
+		recent, _, err := c.open(t).Find(Filter{}, 0, 10)
 		require.NoError(t, err)
 		require.Len(t, recent, 3)
+	})
+}
+
+func TestARunThatCouldWriteNothingLeavesAGap(t *testing.T) {
+	scenario(t, func(t *testing.T, c *card) {
+		c.full.Store(true)
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		l := c.open(t)
+		l.Begin()
+		l.Append(match(1))
+		require.ErrorIs(t, l.Run(ctx), syscall.ENOSPC)
+
+		c.full.Store(false)
+		l, stop := c.run(t)
+		defer stop()
+		_, faults := deliver(t, l)
+		require.Equal(t, []event.Fault{gap}, faults)
+	})
+}
+
+func TestAChangeThatACommandCouldNotJournalLeavesAGap(t *testing.T) {
+	scenario(t, func(t *testing.T, c *card) {
+		c.full.Store(true)
+		c.open(t).Lost("a change")
+		c.full.Store(false)
+		l, stop := c.run(t)
+		defer stop()
+		_, faults := deliver(t, l)
+		require.Equal(t, []event.Fault{gap}, faults)
+	})
+}
+
+func TestOrderIsBySequenceWhateverTheClockSays(t *testing.T) {
+	scenario(t, func(t *testing.T, c *card) {
+		for _, year := range []int{2027, 1970} {
+			l, stop := c.run(t)
+			l.Append(event.New(event.Door, "hall", time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)))
+			stop()
+		}
+		events := each(t, c.open(t), Selection{Last: All})
+		require.Equal(t, []int{2027, 1970}, []int{events[0].Time.Year(), events[1].Time.Year()})
+		require.Equal(t, []uint64{1, 2}, []uint64{events[0].Seq, events[1].Seq})
+		require.NotEqual(t, events[0].Boot, events[1].Boot)
 	})
 }
 
@@ -340,7 +385,7 @@ func TestPruningIsAGapOnlyIfUndelivered(t *testing.T) {
 			c.Limit = 200
 			l, stop := c.run(t)
 			defer stop()
-			for i := range 201 {
+			for i := range 203 {
 				l.Append(match(i))
 				if connected {
 					deliver(t, l)
@@ -390,7 +435,7 @@ func TestASlowFollowerSlowsNobodyAndMissesNothing(t *testing.T) {
 		var results [2]error
 		for i, delay := range []time.Duration{0, time.Minute} {
 			followers.Go(func() {
-				results[i] = l.Follow(t.Context(), func(e event.Event) error {
+				results[i] = l.Each(t.Context(), Selection{Follow: true}, func(e event.Event) error {
 					time.Sleep(delay)
 					if tracks[i] = append(tracks[i], e.Track); e.Track == 9 {
 						return enough

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"lintel/agent/event"
+	"lintel/store"
 )
 
 // readBatch is how many records are read from the disk at a time.
@@ -72,16 +73,20 @@ func (l *Log) Waiting() int {
 }
 
 // FromNow returns a reader of the events to come.
-func (l *Log) FromNow() *Reader {
+func (l *Log) FromNow() *Reader { return l.readAfter(l.newest()) }
+
+func (l *Log) readAfter(seq uint64) *Reader { return &Reader{log: l, after: seq, end: math.MaxUint64} }
+
+func (l *Log) newest() uint64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return &Reader{log: l, after: l.last, end: math.MaxUint64}
+	return l.last
 }
 
-// Follow calls fn with each event from now on, until ctx ends (which gives nil)
-// or fn fails. A slow follower reads from the disk, and holds nobody up.
-func (l *Log) Follow(ctx context.Context, fn func(event.Event) error) error {
-	for r := l.FromNow(); ; {
+// follow calls fn with each event after seq, until ctx ends (which gives nil) or
+// fn fails. A slow follower reads from the disk, and holds nobody up.
+func (l *Log) follow(ctx context.Context, seq uint64, fn func(event.Event) error) error {
+	for r := l.readAfter(seq); ; {
 		it, err := r.Next(ctx)
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // the end of ctx is how following ends
@@ -154,14 +159,12 @@ func (r *Reader) nextOnDisk(limit uint64) (entry, bool) {
 		r.fromDisk = r.fromDisk[1:]
 	}
 	if len(r.fromDisk) == 0 {
-		records, err := r.log.disk.After(r.after, readBatch)
+		records, _, err := r.log.disk.Scan(store.Scan{From: r.after, Limit: readBatch})
 		if err != nil {
 			r.unreadable(err)
 		}
 		for _, record := range records {
-			if record.Seq > r.after {
-				r.fromDisk = append(r.fromDisk, entry{Record: record})
-			}
+			r.fromDisk = append(r.fromDisk, entry{Record: record})
 		}
 	}
 	if len(r.fromDisk) == 0 {

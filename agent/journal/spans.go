@@ -40,3 +40,11 @@ func (s spans) skip(seq uint64) uint64 {
 	}
 	return seq
 }
+
+// upTo returns the members that are no higher than last.
+func (s spans) upTo(last uint64) (kept spans) {
+	for _, o := range s {
+		kept = kept.with(span{o.After, min(o.Last, last)})
+	}
+	return kept
+}

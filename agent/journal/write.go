@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"lintel/store"
 )
 
 const (
@@ -13,14 +15,28 @@ const (
 	// some repeats on the backlog topic.
 	settleDelay = time.Second
 	retryDelay  = time.Second
+	// writeBatch keeps a retry cheap, and lets a little room on the disk be of use.
+	writeBatch = 1024
 )
+
+// Begin records on the disk, even a full one, that Lintel is running. From then
+// on an event that is lost leaves a gap, so call it before a door can open.
+func (l *Log) Begin() {
+	l.begin.Do(func() {
+		marked, err := l.disk.SetRunning(true)
+		if l.setRunning(true) || marked {
+			l.gap("Lintel did not stop cleanly, or could not write its journal, so its last events may be missing")
+		}
+		if err != nil && l.Flush() != nil {
+			l.log.Error("nothing can be written to the data folder, so the events of this run may be lost without a trace", "error", err)
+		}
+	})
+}
 
 // Run writes events to the disk until ctx ends, and then writes what is left.
 // A failing disk is a health event; it is an error only in that last write.
 func (l *Log) Run(ctx context.Context) error {
-	if unclean := l.setRunning(true); unclean {
-		l.gap("Lintel did not stop cleanly, so its last events may be missing")
-	}
+	l.Begin()
 	for ctx.Err() == nil {
 		if l.Flush() != nil {
 			sleep(ctx, retryDelay, nil)
@@ -33,8 +49,19 @@ func (l *Log) Run(ctx context.Context) error {
 			sleep(ctx, settleDelay, l.appended)
 		}
 	}
+	return l.end()
+}
+
+// end records a clean stop, once everything is on the disk.
+func (l *Log) end() error {
 	l.setRunning(false)
-	return l.Flush()
+	l.writing.Lock() // until the mark is cleared, which a straggler may have to undo
+	defer l.writing.Unlock()
+	if err := l.flush(); err != nil {
+		return err
+	}
+	_, err := l.disk.SetRunning(false)
+	return err
 }
 
 func sleep(ctx context.Context, d time.Duration, interrupt <-chan struct{}) {
@@ -57,10 +84,14 @@ func (l *Log) setRunning(running bool) (was bool) {
 func (l *Log) Flush() error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
+	return l.flush()
+}
+
+func (l *Log) flush() error {
 	for {
-		reported, err := l.write()
+		more, err := l.write()
 		if failing := err != nil; failing != l.failing {
-			l.failing, reported = failing, true
+			l.failing, more = failing, true
 			if failing {
 				l.health(FaultJournal, true, fmt.Sprintf("the journal cannot be written, so events wait in memory: %v", err))
 			} else {
@@ -70,26 +101,28 @@ func (l *Log) Flush() error {
 		if err != nil {
 			return fmt.Errorf("write the journal: %w", err)
 		}
-		if !reported {
+		if !more {
 			return nil
 		}
 	}
 }
 
-// write saves whatever has changed, and tells whether it has reported a gap.
-func (l *Log) write() (reported bool, err error) {
+// write saves some of what has changed, and tells whether it has left or made more.
+func (l *Log) write() (more bool, err error) {
 	l.mu.Lock()
-	records, last, current, dirty := recordsOf(l.memoryAfter(l.written)), l.last, l.state, l.dirty
-	l.dirty = false
+	waiting, current, dirty := l.memoryAfter(l.written), l.state, l.dirty
+	records := recordsOf(waiting[:min(len(waiting), writeBatch)])
+	more, l.dirty = len(records) < len(waiting), false
 	l.mu.Unlock()
 	if len(records) == 0 && !dirty {
 		return false, nil
 	}
 
-	var pruned uint64
+	var pruning store.Pruning
+	current.Running = current.Running || more
 	saved, err := json.Marshal(current)
 	if err == nil {
-		pruned, err = l.disk.Write(records, saved)
+		pruning, err = l.disk.Write(records, saved)
 	}
 
 	l.mu.Lock()
@@ -98,16 +131,18 @@ func (l *Log) write() (reported bool, err error) {
 		l.mu.Unlock()
 		return false, err
 	}
-	l.written = last
+	if len(records) > 0 {
+		l.written = records[len(records)-1].Seq
+	}
 	l.forget()
-	undelivered := l.state.Settled.skip(0) < pruned
+	undelivered := slices.ContainsFunc(pruning.Deleted, func(seq uint64) bool { return l.state.Settled.skip(seq-1) < seq })
 	l.mu.Unlock()
 
 	if undelivered {
-		l.settle(span{0, pruned})
+		l.settle(span{0, pruning.Floor})
 		l.gap("the journal is full, and its oldest events were deleted before they could be delivered")
 	}
-	return undelivered, nil
+	return more || undelivered, nil
 }
 
 // forget drops from memory the oldest events that are both written and late.

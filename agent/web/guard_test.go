@@ -90,7 +90,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		{"GET /api/v1/events/stream?person=%zz", "", "percent-encode"},
 		{"DELETE /api/v1/recognition/faces?subject=a;b", "", "percent-encode"},
 		{"GET /api/v1/events?type=mach", "", "not one of the types"},
-		{"GET /api/v1/events/export?since=yesterday", "", "since must be a time"},
+		{"GET /api/v1/events/export?since=1/2/2027", "", "since must be a time"},
 	} {
 		require.Contains(t, admin.expect(http.StatusBadRequest, c.call, c.body).text, c.words)
 	}

@@ -511,6 +511,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/OfPerson"
         - $ref: "#/components/parameters/OfCamera"
+        - $ref: "#/components/parameters/OfDoor"
         - $ref: "#/components/parameters/OfType"
         - $ref: "#/components/parameters/Since"
         - $ref: "#/components/parameters/Until"
@@ -527,6 +528,7 @@ paths:
                 properties:
                   events: {type: array, items: {$ref: "#/components/schemas/Event"}}
                   next: {$ref: "#/components/schemas/Next"}
+                  incomplete: {type: boolean, description: Some events could not be read.}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/events/stream:
     get:
@@ -535,23 +537,65 @@ paths:
       parameters:
         - $ref: "#/components/parameters/OfPerson"
         - $ref: "#/components/parameters/OfCamera"
+        - $ref: "#/components/parameters/OfDoor"
         - $ref: "#/components/parameters/OfType"
       responses:
         "200": {description: The stream., content: {text/event-stream: {}}}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/events/export:
     get:
-      summary: All the events that fit, as a CSV download
+      summary: All the events that fit, the oldest first, as a download
       description: A cell that a spreadsheet would take for a formula begins with an apostrophe.
       x-role: viewer
       parameters:
         - $ref: "#/components/parameters/OfPerson"
         - $ref: "#/components/parameters/OfCamera"
+        - $ref: "#/components/parameters/OfDoor"
         - $ref: "#/components/parameters/OfType"
         - $ref: "#/components/parameters/Since"
         - $ref: "#/components/parameters/Until"
+        - {name: format, in: query, schema: {type: string, enum: [csv, jsonl], default: csv}}
       responses:
-        "200": {description: The table., content: {text/csv: {}}}
+        "200": {description: The file., content: {text/csv: {}, application/x-ndjson: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/events/verify:
+    get:
+      summary: Check that no event or change has been altered or removed (docs/audit.md)
+      x-role: admin
+      parameters: [{name: seal, in: query, description: That of an earlier answer., schema: {type: string}}]
+      responses:
+        "200":
+          description: The verdict.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [intact, events, changes, seal, gap_count]
+                properties:
+                  intact: {type: boolean}
+                  events: {type: integer}
+                  changes: {type: integer}
+                  seal: {type: string}
+                  findings:
+                    type: array
+                    items:
+                      type: object
+                      required: [problem, of, message]
+                      properties:
+                        problem: {type: string, enum: [altered, inserted, missing, replaced, unreadable]}
+                        of: {type: string, enum: [events, changes]}
+                        from: {type: integer}
+                        to: {type: integer}
+                        message: {type: string}
+                        found: {type: string, format: date-time}
+                  omitted: {type: integer, description: Findings beyond the first hundred.}
+                  gap_count: {type: integer}
+                  gaps:
+                    type: array
+                    items:
+                      type: object
+                      required: [seq, time, reason]
+                      properties: {seq: {type: integer}, time: {type: string, format: date-time}, reason: {type: string}}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/events/{event}/crop:
     parameters: [{name: event, in: path, required: true, description: Its id., schema: {type: string}}]
@@ -811,9 +855,10 @@ components:
     Before: {name: before, in: query, description: The `next` of the page before., schema: {type: integer}}
     OfPerson: {name: person, in: query, description: Their id., schema: {type: string}}
     OfCamera: {name: camera, in: query, schema: {type: string}}
+    OfDoor: {name: door, in: query, schema: {type: string}}
     OfType: {name: type, in: query, description: Repeat it for several., schema: {type: array, items: {$ref: "#/components/schemas/EventType"}}}
-    Since: {name: since, in: query, schema: {type: string, format: date-time}}
-    Until: {name: until, in: query, schema: {type: string, format: date-time}}
+    Since: {name: since, in: query, description: "RFC 3339, or a form of docs/audit.md.", schema: {type: string}}
+    Until: {name: until, in: query, description: As since., schema: {type: string}}
   requestBodies:
     CameraEdit:
       required: true
@@ -1031,7 +1076,7 @@ components:
         reason: {type: string, description: "Why this frame was of no use: a flaw as in events, no_face or several."}
         advice: {type: string, description: "A few words for the person, such as \"Come closer\"."}
         result: {$ref: "#/components/schemas/Enrolled"}
-    EventType: {type: string, enum: [match, unknown, spoof, unusable, health]}
+    EventType: {type: string, enum: [match, unknown, spoof, unusable, granted, denied, door, health]}
     Event:
       type: object
       description: As on MQTT (docs/events.md), with `crop` added. A removed person has an empty name.
@@ -1043,7 +1088,16 @@ components:
         time: {type: string, format: date-time}
         expires: {type: string, format: date-time}
         device: {type: string}
+        boot: {type: string, description: New at each start of Lintel.}
+        seq: {type: integer, description: Its place in the journal.}
         camera: {type: string}
+        door: {type: string}
+        method: {type: string}
+        rule: {type: string}
+        by: {type: string}
+        change: {type: string}
+        state: {type: object, additionalProperties: {type: boolean}}
+        shadow: {type: boolean}
         track: {type: integer}
         frame: {type: integer}
         box: {$ref: "#/components/schemas/Box"}

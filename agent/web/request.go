@@ -11,10 +11,11 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"lintel/agent/api"
-	"lintel/agent/event"
 	"lintel/agent/gallery"
+	"lintel/agent/journal"
 	"lintel/agent/refusal"
 )
 
@@ -72,18 +73,17 @@ func peopleQuery(r *http.Request) (gallery.Query, error) {
 	return page, q.Err
 }
 
-func eventQuery(r *http.Request) (e api.EventQuery, _ error) {
+func (s *Server) eventQuery(r *http.Request) (e api.EventQuery, err error) {
 	q := Query(r)
 	e.Paging, q.Err = paging(r)
-	e.Person, e.Camera, e.Since, e.Until = q.Get("person"), q.Get("camera"), q.time("since"), q.time("until")
-	for _, kind := range q.Values["type"] {
-		if slices.Contains([]event.Type{event.Match, event.Unknown, event.Spoof, event.Unusable, event.Health}, event.Type(kind)) {
-			e.Types = append(e.Types, event.Type(kind))
-		} else if kind != "" {
-			q.mistake("%q is not one of the types match, unknown, spoof, unusable and health", kind)
-		}
-	}
-	return e, q.Err
+	terms := journal.Terms{Person: q.Get("person"), Camera: q.Get("camera"), Door: q.Get("door"), Types: q.Values["type"], Since: q.Get("since"), Until: q.Get("until")}
+	e.Filter, err = terms.Filter(time.Now().In(s.Service.Config.TimeZone.Location()))
+	return e, cmp.Or(q.Err, refusal.Invalid.Mark(err))
+}
+
+func seal(r *http.Request) (string, error) {
+	q := Query(r)
+	return q.Get("seal"), q.Err
 }
 
 // Form reads a multipart form into memory, since a face must not be left in a

@@ -48,9 +48,10 @@ func (s *Server) Routes() []Route {
 		upload(call(s, "POST /api/v1/identify", api.Identify, files, ok)),
 		upload(call(s, "POST /api/v1/verify", api.Verify, files, ok)),
 
-		call(s, "GET /api/v1/events", api.FindEvents, eventQuery, ok),
+		call(s, "GET /api/v1/events", api.FindEvents, s.eventQuery, ok),
 		view("GET /api/v1/events/stream", handler(s.followEvents).ServeHTTP),
 		view("GET /api/v1/events/export", handler(s.exportEvents).ServeHTTP),
+		call(s, "GET /api/v1/events/verify", api.VerifyEvents, seal, ok),
 		call(s, "GET /api/v1/events/{event}/crop", api.GetEventCrop, path("event"), picture),
 		call(s, "GET /api/v1/changes", api.ListChanges, paging, ok),
 

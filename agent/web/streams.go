@@ -1,25 +1,24 @@
 package web
 
 import (
+	"cmp"
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
-	"strings"
 	"time"
-	"unicode"
 
 	"lintel/agent/api"
 	"lintel/agent/event"
+	"lintel/agent/journal"
+	"lintel/agent/refusal"
 )
 
 // heartbeat keeps a quiet stream open through proxies, and finds a reader who has gone.
 const heartbeat = 20 * time.Second
 
 func (s *Server) followEvents(w http.ResponseWriter, r *http.Request) error {
-	q, err := eventQuery(r)
+	q, err := s.resolvedQuery(r)
 	if err != nil {
 		return err
 	}
@@ -56,61 +55,28 @@ func (s *Server) enrolFromCamera(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) exportEvents(w http.ResponseWriter, r *http.Request) error {
-	q, err := eventQuery(r)
-	if err != nil {
+	q, err := s.resolvedQuery(r)
+	format, wrong := journal.ParseFormat(cmp.Or(r.URL.Query().Get("format"), "csv"))
+	if err := cmp.Or(err, refusal.Invalid.Mark(wrong)); err != nil {
 		return err
 	}
-	w.Header().Set("Content-Disposition", `attachment; filename="lintel-events.csv"`)
-	out := &stream{w: w, kind: "text/csv; charset=utf-8"}
-	// Excel reads UTF-8 only after this mark.
-	_, err = fmt.Fprint(out, "\ufefftime,type,camera,name,person,score,live,reason,template,id\r\n")
-	table := csv.NewWriter(out)
-	table.UseCRLF = true
-	for q.Limit = maxPage; err == nil; {
-		var page api.Events
-		page, err = api.FindEvents.Do(r.Context(), s.Service, q)
-		for _, e := range page.Events {
-			_ = table.Write(row(e.Event)) // Error keeps it
-		}
-		table.Flush()
-		if err = errors.Join(err, table.Error(), r.Context().Err()); err == nil && page.Next == 0 {
-			return nil
-		}
-		q.Before = page.Next
+	w.Header().Set("Content-Disposition", `attachment; filename="lintel-events.`+string(format)+`"`)
+	w.Header().Set("Content-Type", format.MediaType())
+	err = journal.Export(&stream{w: w, kind: format.MediaType()}, format, func(write func(event.Event) error) error {
+		return s.Service.EachEvent(r.Context(), journal.Selection{Filter: q.Filter, Last: journal.All}, write)
+	})
+	if err != nil && !errors.Is(err, journal.ErrIncomplete) {
+		// A table that lacks its end must not pass for a whole one.
+		panic(http.ErrAbortHandler)
 	}
-	// A table that lacks its end must not pass for a whole one.
-	panic(http.ErrAbortHandler)
+	return nil
 }
 
-func row(e event.Event) []string {
-	var person event.Person
-	var score, live, template string
-	if e.Sighting != nil {
-		score, live, template = strconv.FormatFloat(float64(e.Score), 'f', -1, 32), strconv.FormatFloat(float64(e.Live), 'f', -1, 32), e.Template
-		if e.Person != nil {
-			person = *e.Person
-		}
+// resolvedQuery refuses an unknown name before a stream begins.
+func (s *Server) resolvedQuery(r *http.Request) (api.EventQuery, error) {
+	q, err := s.eventQuery(r)
+	if err == nil {
+		err = s.Service.Resolve(&q.Filter)
 	}
-	if e.Fault != nil && !e.Active {
-		e.Reason = e.Fault.Fault + " fault ended"
-	}
-	return []string{
-		e.Time.UTC().Format("2006-01-02T15:04:05.000Z"), string(e.Type), asText(e.Camera), asText(person.Name), person.ID,
-		score, live, asText(e.Reason), template, e.ID,
-	}
-}
-
-// asText keeps a spreadsheet from taking text for a formula. Some split a row at
-// semicolons or tabs, whatever its quotes, so a cell may begin after one too.
-func asText(text string) string {
-	var safe strings.Builder
-	atStart := true
-	for _, r := range text {
-		if atStart && strings.ContainsRune("=+-@＝＋－＠", r) {
-			safe.WriteByte('\'')
-		}
-		safe.WriteRune(r)
-		atStart = strings.ContainsRune(";\t\r\n", r) || atStart && (unicode.IsSpace(r) || r == '"')
-	}
-	return safe.String()
+	return q, err
 }

@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
-	"time"
 
 	"lintel/agent/refusal"
 )
@@ -57,15 +55,6 @@ func (v *Values) flag(key string) bool {
 		v.mistake("%s must be true or false", key)
 	}
 	return set
-}
-
-func (v *Values) time(key string) time.Time {
-	// A + that was not escaped arrives as a space.
-	t, err := time.Parse(time.RFC3339, strings.ReplaceAll(v.Get(key), " ", "+"))
-	if err != nil && v.Get(key) != "" {
-		v.mistake("%s must be a time such as 2027-01-31T08:00:00Z", key)
-	}
-	return t
 }
 
 func (v *Values) limit() int { return v.Number("limit", usualPage, 1, maxPage) }

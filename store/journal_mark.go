@@ -1,0 +1,121 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"lintel/store/durable"
+)
+
+const (
+	markFile = "journal.mark"
+	// markSize is a sector, which a power cut does not tear.
+	markSize = 512
+	// markEvery spares the card a second write for each event.
+	markEvery = 15 * time.Minute
+)
+
+// mark is what the keys' folder remembers of the journal, so that an older or an
+// empty one cannot take its place. It is overwritten where it lies, which needs
+// no room on the disk.
+type mark struct {
+	// Head is the tag that the journal's head had.
+	Head []byte `json:"head"`
+	// Last is the number of the last event then.
+	Last uint64 `json:"last"`
+	// Running is set while events may exist that the journal does not hold.
+	Running bool `json:"running"`
+}
+
+// readMark returns false if the mark is absent or is not Lintel's own.
+func readMark(path string, s signer) (m mark, ok bool, err error) {
+	stored, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return m, false, nil
+	}
+	ok = s.openJSON([]byte(markFile), bytes.TrimRight(stored, " "), &m)
+	return m, ok, err
+}
+
+func (m mark) write(path string, s signer) error {
+	stored, err := s.signJSON([]byte(markFile), m)
+	if err != nil {
+		return err
+	}
+	stored = append(stored, bytes.Repeat([]byte{' '}, markSize-len(stored))...)
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return durable.WriteOnce(path, stored)
+	} else if err != nil {
+		return err
+	}
+	if _, err = file.Write(stored); err == nil {
+		err = errors.Join(file.Truncate(markSize), file.Sync())
+	}
+	return errors.Join(err, file.Close())
+}
+
+// checkMark compares the journal with its mark, and keeps any difference for the
+// next write to record. used says that the folder is not a new one.
+func (j *Journal) checkMark(h head, used bool) (err error) {
+	var ok bool
+	if j.mark, ok, err = readMark(j.markPath, newSigner(j.key)); err != nil {
+		return err
+	}
+	switch {
+	case h.Writes == 0 && durable.Exists(j.db.aside):
+		j.found("the journal was damaged, so a new one was begun; the old one is " + DamagedJournalFile)
+	case !ok && h.Follows == nil && (h.Writes > 0 || !used):
+		// There has never been a mark. If there is no room for one, the next write tries again.
+		_ = j.setMark(mark{Head: h.tag, Last: h.last()})
+	case !ok:
+		j.found(keysFolder + "/" + markFile + " was missing or altered, so the journal may have been replaced")
+	case bytes.Equal(j.mark.Head, h.tag) || bytes.Equal(j.mark.Head, h.Follows):
+	case h.Writes == 0:
+		j.found("the journal was deleted, or replaced by an empty one")
+	default:
+		j.found("the journal was replaced by an older copy")
+	}
+	if !ok && j.unsaved != nil {
+		j.mark.Head = random(tagSize) // fits no journal until this finding is in one
+	}
+	for i := range j.unsaved {
+		if j.mark.Last > h.last() {
+			j.unsaved[i].From, j.unsaved[i].To = h.last()+1, j.mark.Last
+		}
+	}
+	return nil
+}
+
+func (j *Journal) setMark(m mark) error {
+	err := m.write(j.markPath, newSigner(j.key))
+	if err == nil {
+		j.mark = m
+	}
+	return err
+}
+
+// markHead brings the mark up to date. A failure costs nothing but its freshness.
+func (j *Journal) markHead() {
+	if j.written.tag == nil || bytes.Equal(j.written.tag, j.mark.Head) {
+		return
+	}
+	if j.setMark(mark{j.written.tag, max(j.mark.Last, j.written.last()), j.mark.Running}) == nil {
+		j.marked = time.Now()
+	}
+}
+
+// SetRunning records whether events may exist that have not been written, and
+// returns what was recorded before. It works on a full disk.
+func (j *Journal) SetRunning(running bool) (was bool, err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	m := j.mark
+	if was, m.Running = m.Running, running; was != running {
+		err = j.setMark(m)
+	}
+	return was, err
+}

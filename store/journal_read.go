@@ -1,0 +1,113 @@
+package store
+
+import (
+	"bytes"
+	"fmt"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// scanLimit is how many records a scan looks at, so that no transaction is long.
+const scanLimit = 16384
+
+var eventChains = [...]chainID{mainChain, minorChain}
+
+// Scan asks for some of the records next to a place.
+type Scan struct {
+	// From is itself left out. Going back, 0 stands for the end.
+	From uint64
+	Back bool
+	// Limit is the most records that are wanted.
+	Limit int
+	// Sieve, if set, chooses them by their data, which it must not keep.
+	Sieve func(data []byte) bool
+}
+
+// Passed reports whether seq lies beyond the scan's place.
+func (s Scan) Passed(seq uint64) bool {
+	if s.Back {
+		return seq != 0 && (s.From == 0 || seq < s.From)
+	}
+	return seq > s.From
+}
+
+// Scan returns records in the order asked for, and the place to go on from, which
+// is 0 at the end. It may stop before it has any. No altered record is returned:
+// with ErrDamaged come those that could be read.
+func (j *Journal) Scan(s Scan) (records []Record, next uint64, err error) {
+	err = j.db.view(func(tx *bolt.Tx) (damage error) {
+		signer, rows := newSigner(j.key), mergeRows(tx, s)
+		pages := j.db.sweep(tx)
+		for seen := 0; ; seen++ {
+			r := rows.next()
+			if r == nil || seen == scanLimit || len(records) == s.Limit {
+				if r != nil {
+					next = s.From
+				}
+				return damage
+			}
+			pages.count(r.stored)
+			seq := seqOf(r.key)
+			if !s.Passed(seq) { // which also keeps damage from sending a reader in circles
+				damage = j.db.damaged("its records are out of order")
+				continue
+			}
+			s.From = seq
+			if s.Sieve != nil && len(r.stored) > recordHeader && !s.Sieve(r.stored[recordHeader:]) {
+				continue
+			}
+			if _, data, ok := signer.openRecord(r.chain, r.key, r.stored); ok {
+				records = append(records, Record{seq, bytes.Clone(data), r.chain == minorChain})
+			} else {
+				damage = j.db.damaged(fmt.Sprintf("event %d is not as it was written", seq))
+			}
+		}
+	})
+	return records, next, err
+}
+
+// row is a cursor in one chain.
+type row struct {
+	chain       chainID
+	cursor      *bolt.Cursor
+	key, stored []byte
+}
+
+// merged goes through both chains of events as one.
+type merged struct {
+	rows    []*row
+	back    bool
+	current *row
+}
+
+func mergeRows(tx *bolt.Tx, s Scan) *merged {
+	m := &merged{back: s.Back}
+	for _, id := range eventChains {
+		if bucket := id.bucket(tx); bucket != nil {
+			r := &row{chain: id, cursor: bucket.Cursor()}
+			if s.Back {
+				r.key, r.stored = seekBefore(r.cursor, s.From)
+			} else {
+				r.key, r.stored = r.cursor.Seek(number(s.From + 1))
+			}
+			m.rows = append(m.rows, r)
+		}
+	}
+	return m
+}
+
+// next returns nil at the end.
+func (m *merged) next() *row {
+	if r := m.current; r != nil && m.back {
+		r.key, r.stored = r.cursor.Prev()
+	} else if r != nil {
+		r.key, r.stored = r.cursor.Next()
+	}
+	m.current = nil
+	for _, r := range m.rows {
+		if r.key != nil && (m.current == nil || seqOf(r.key) > seqOf(m.current.key) == m.back) {
+			m.current = r
+		}
+	}
+	return m.current
+}
