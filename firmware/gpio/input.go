@@ -70,7 +70,7 @@ func (in *Input) Run(ctx context.Context, changed func(Change)) error {
 			edge.Active, err = in.read()
 		}
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // The end of ctx closed the line.
+			return nil
 		} else if err != nil {
 			return err
 		}

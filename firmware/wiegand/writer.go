@@ -31,6 +31,11 @@ type Timing struct {
 	Misses int
 }
 
+// Framer is a Card, or a card of another length that brings its own frame.
+type Framer interface {
+	Frame(Format) (Frame, error)
+}
+
 type line interface {
 	Set(active bool) error
 	Close() error
@@ -61,7 +66,7 @@ func OpenWriter(out Out) (*Writer, error) {
 
 // Send blocks for about 2 ms a bit. After ErrMissed it does not send again:
 // most panels will have read the card, and some act on a second swipe.
-func (w *Writer) Send(card Card) (Timing, error) {
+func (w *Writer) Send(card Framer) (Timing, error) {
 	frame, err := card.Frame(w.format)
 	if err != nil {
 		return Timing{}, err

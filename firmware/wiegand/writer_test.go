@@ -36,7 +36,7 @@ func TestPulsesThatAreHeldUpAreCounted(t *testing.T) {
 			now = now.Add(time.Microsecond)
 			return now
 		}}
-		timing, err := w.Send(0xD41B81)
+		timing, err := w.Send(Card(0xD41B81))
 		require.Equal(t, c.misses, timing.Misses)
 		require.Equal(t, c.misses > 0, errors.Is(err, ErrMissed))
 		require.GreaterOrEqual(t, timing.WidestPulse, pulseWidth)
@@ -53,7 +53,7 @@ func BenchmarkSend(b *testing.B) {
 	w := Writer{format: Bits26, lines: [2]line{l, l}, now: time.Now}
 	var missed int
 	for b.Loop() {
-		if _, err := w.Send(0xD41B81); err != nil {
+		if _, err := w.Send(Card(0xD41B81)); err != nil {
 			missed++
 		}
 	}
