@@ -6,10 +6,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
 	"sync/atomic"
 	"time"
-
-	systemd "github.com/coreos/go-systemd/v22/daemon"
 
 	"lintel/agent/api"
 	"lintel/agent/config"
@@ -33,6 +32,10 @@ type Daemon struct {
 	Engines, Spare *inference.Pool
 	Versions       []api.Version
 	Log            *slog.Logger
+	LogLevel       *slog.LevelVar
+	// Load reads the settings anew, on each signal from Reload.
+	Load   func() (config.Config, error)
+	Reload <-chan os.Signal
 	// Ready, if set, is called once everything runs.
 	Ready func()
 
@@ -52,35 +55,38 @@ type Daemon struct {
 
 // Run serves until ctx ends or a part fails.
 func (d *Daemon) Run(ctx context.Context) error {
-	d.started, d.rig = time.Now(), newRig(d)
+	d.started = time.Now()
 	d.health = health.NewBoard(d.Config.Device, d.Service.Journal.Append, d.Log)
 	d.metrics = metrics.New(func() (api.System, []api.CameraStatus) { return d.System(), d.Status().Cameras })
 	d.Engines.Each(func(e *inference.Engine) { e.Timer = d.metrics.Time })
 	d.Service.Daemon, d.Service.Photos = d, intake.New(d.Spare)
 
-	running := newStack(ctx)
-	for _, start := range []func(*stack) error{d.startWatchdog, d.startStore, d.startAccess, d.startDoors, d.startMQTT, d.linkDoors, d.startHomeAssistant, d.startPreview, d.startCameras, d.startConsole, d.startSocket} {
-		if err := start(running); err != nil {
-			return errors.Join(err, running.stop())
-		}
+	core, err := startAll(ctx, d.startWatchdog, d.startStore, d.startAccess, d.startDoors)
+	if err != nil {
+		return err
 	}
-	d.Log.Info("serving", "device", d.Config.Device, "console", d.site.URL, "cameras", len(d.cameras()), "people", d.Service.Gallery.Count())
-	if d.Ready != nil {
-		d.Ready()
+	return errors.Join(d.serve(core.ctx), core.stop())
+}
+
+// connect starts the parts that a reload starts again.
+func (d *Daemon) connect(ctx context.Context) (*stack, error) {
+	d.rig, d.broker = newRig(d), nil
+	d.health.Reporter(health.Part{Name: "gallery"})(errors.Join(d.Service.Damage, d.Service.ApplySettings()))
+	running, err := startAll(ctx, d.startMQTT, d.linkDoors, d.startHomeAssistant, d.startPreview, d.startCameras, d.startConsole, d.startSocket)
+	if err == nil {
+		d.Log.Info("serving", "device", d.Config.Device, "console", d.site.URL, "cameras", len(d.cameras()), "people", d.Service.Gallery.Count())
 	}
-	d.tell(systemd.SdNotifyReady)
-	running.wait()
-	d.tell(systemd.SdNotifyStopping)
-	return running.stop()
+	return running, err
 }
 
 func (d *Daemon) startStore(running *stack) error {
 	d.Service.Journal.Begin()
 	running.start(d.Service.Journal.Run)
 	running.start(d.Service.Crops.Run)
-	d.health.Reporter(health.Part{Name: "gallery"})(errors.Join(d.Service.Damage, d.Service.ApplySettings()))
 	return nil
 }
+
+var brokerPart = health.Part{Name: "broker"}
 
 func (d *Daemon) startMQTT(running *stack) (err error) {
 	options := d.Config.MQTT.Options(d.Config.Device)
@@ -93,7 +99,7 @@ func (d *Daemon) startMQTT(running *stack) (err error) {
 		options = d.broker.PublisherOptions()
 		d.Log.Info("embedded broker started; `lintel broker` shows how to subscribe", "address", d.broker.Addr())
 	}
-	options.Device, options.Log, options.OnHealth = d.Config.Device, d.Log, d.health.Reporter(health.Part{Name: "broker"})
+	options.Device, options.Log, options.OnHealth = d.Config.Device, d.Log, d.health.Reporter(brokerPart)
 	if d.publisher, err = mqtt.NewPublisher(options, d.Service.Journal); err != nil {
 		return err
 	}

@@ -58,8 +58,7 @@ func (r *rig) agree(ctx context.Context, fail func(error)) {
 			kept[c.Name] = c
 		} else {
 			c.stop()
-			r.daemon.health.Reporter(c.part())(nil) // its fault ends with it
-			r.daemon.metrics.Forget(c.Name)
+			r.forget(c)
 		}
 	}
 	running := make([]rigged, len(listed))
@@ -72,6 +71,12 @@ func (r *rig) agree(ctx context.Context, fail func(error)) {
 		running[i] = c
 	}
 	r.running.Store(&running)
+}
+
+// forget ends the fault and the metrics of a camera that has stopped.
+func (r *rig) forget(c rigged) {
+	r.daemon.health.Reporter(c.part())(nil)
+	r.daemon.metrics.Forget(c.Name)
 }
 
 func start(ctx context.Context, c *camera, fail func(error)) rigged {

@@ -14,10 +14,16 @@ type stack struct {
 	stops []func() error
 }
 
-func newStack(ctx context.Context) *stack {
+// startAll starts all the parts or none. The stack's context ends when any of them does.
+func startAll(ctx context.Context, parts ...func(*stack) error) (*stack, error) {
 	s := &stack{}
 	s.ctx, s.end = context.WithCancel(ctx)
-	return s
+	for _, start := range parts {
+		if err := start(s); err != nil {
+			return nil, errors.Join(err, s.stop())
+		}
+	}
+	return s, nil
 }
 
 func (s *stack) start(run func(context.Context) error) {
@@ -36,10 +42,8 @@ func (s *stack) start(run func(context.Context) error) {
 	})
 }
 
-// wait blocks until the stack's context ends, or any part does.
-func (s *stack) wait() { <-s.ctx.Done() }
-
 func (s *stack) stop() (err error) {
+	defer s.end()
 	for _, stop := range slices.Backward(s.stops) {
 		err = errors.Join(err, stop())
 	}

@@ -44,10 +44,10 @@ func (c Camera) SameSource(o Camera) bool {
 
 // List is all the cameras. It is safe for concurrent use.
 type List struct {
-	file  []config.Camera
 	table store.Table[record]
 
 	mu     sync.Mutex
+	file   []config.Camera
 	stored map[string]record
 }
 
@@ -56,6 +56,13 @@ func Open(people *store.People, file []config.Camera) (l *List, err error) {
 	l = &List{file: file, table: store.NewTable[record](people, "cameras")}
 	l.stored, err = l.table.All()
 	return l, err
+}
+
+// SetFile replaces the cameras of the configuration file.
+func (l *List) SetFile(file []config.Camera) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.file = file
 }
 
 // All returns the file's cameras, and then the others by name.

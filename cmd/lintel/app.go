@@ -31,6 +31,7 @@ type app struct {
 
 	config  config.Config
 	log     *slog.Logger
+	level   slog.LevelVar
 	out     printer
 	closers []func() error
 	// pool and embedder are set once the command has engines.
@@ -55,7 +56,8 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 				return usageError{err}
 			}
 		}
-		a.log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: a.config.Level()}))
+		a.level.Set(a.config.Level())
+		a.log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: &a.level}))
 
 		err = explainDenial(work(c.Context(), args))
 		a.out.endProgress()

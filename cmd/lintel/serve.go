@@ -1,9 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"os/signal"
 	"runtime"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -15,43 +19,54 @@ import (
 	"lintel/secret"
 )
 
+// serveFlags win over the file, also after a reload.
+type serveFlags struct {
+	cameras        []string
+	broker, listen string
+}
+
+func (f serveFlags) override(c *config.Config) error {
+	if len(f.cameras) > 0 {
+		c.Cameras = nil
+	}
+	for _, url := range f.cameras {
+		c.Cameras = append(c.Cameras, config.Camera{URL: secret.New(url)})
+	}
+	if f.broker != "" {
+		c.MQTT.URL = secret.New(f.broker)
+	}
+	c.Listen = cmp.Or(f.listen, c.Listen)
+	return c.Check()
+}
+
 func (a *app) serveCommand() *cobra.Command {
-	var cameras []string
-	var broker, listen string
+	var flags serveFlags
 	c := &cobra.Command{
 		Use:   "serve",
 		Short: "Watch the cameras and publish events",
 		Long: `Watch the cameras and publish events over MQTT, until stopped. With no broker
-named, an embedded one listens on loopback; see ` + "`lintel broker`. For the\nconsole, see `lintel sign-in`.",
+named, an embedded one listens on loopback; see ` + "`lintel broker`. For the\nconsole, see `lintel sign-in`. SIGHUP reloads the configuration.",
 		Example: `  lintel serve --camera usb:0
   lintel serve --camera 'rtsp://user:password@doorbell/stream' --mqtt mqtt://homeassistant.local`,
 		Args: needs(0, 0),
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			if len(cameras) > 0 {
-				a.config.Cameras = nil
-			}
-			for _, url := range cameras {
-				a.config.Cameras = append(a.config.Cameras, config.Camera{URL: secret.New(url)})
-			}
-			if broker != "" {
-				a.config.MQTT.URL = secret.New(broker)
-			}
-			if listen != "" {
-				a.config.Listen = listen
-			}
-			if err := a.config.Check(); err != nil {
+			if err := flags.override(&a.config); err != nil {
 				return usageError{err}
 			}
-			return a.serve(ctx)
+			return a.serve(ctx, flags)
 		}),
 	}
-	c.Flags().StringArrayVar(&cameras, "camera", nil, "watch this `URL` (rtsp://, http://, usb:0, gst:PIPELINE or a file); repeat for several")
-	c.Flags().StringVar(&broker, "mqtt", "", "publish to the broker at this `URL` (mqtt:// or mqtts://)")
-	c.Flags().StringVar(&listen, "listen", "", "serve the console and the API at this `address`, with TLS off loopback (default "+config.UsualListen+")")
+	c.Flags().StringArrayVar(&flags.cameras, "camera", nil, "watch this `URL` (rtsp://, http://, usb:0, gst:PIPELINE or a file); repeat for several")
+	c.Flags().StringVar(&flags.broker, "mqtt", "", "publish to the broker at this `URL` (mqtt:// or mqtts://)")
+	c.Flags().StringVar(&flags.listen, "listen", "", "serve the console and the API at this `address`, with TLS off loopback (default "+config.UsualListen+")")
 	return c
 }
 
-func (a *app) serve(ctx context.Context) error {
+func (a *app) serve(ctx context.Context, flags serveFlags) error {
+	reload := make(chan os.Signal, 1)
+	signal.Notify(reload, syscall.SIGHUP)
+	defer signal.Stop(reload)
+
 	engines, err := a.engines(ctx, a.engineCount())
 	if err != nil {
 		return err
@@ -70,8 +85,17 @@ func (a *app) serve(ctx context.Context) error {
 		return fmt.Errorf("a daemon already serves %s; stop it, or give this one its own LINTEL_DATA_DIR", a.config.DataDir)
 	}
 	daemon := agent.Daemon{
-		Config: a.config, Service: client.Local, Engines: engines, Spare: spare, Log: a.log,
+		Config: a.config, Service: client.Local, Engines: engines, Spare: spare, Log: a.log, LogLevel: &a.level,
 		Versions: a.versions(), Ready: func() { a.greet(ctx, client) },
+		Reload: reload, Load: func() (config.Config, error) {
+			c, err := config.Load(a.configFile)
+			if err != nil {
+				return c, err
+			}
+			c.Threads = cmp.Or(a.threads, c.Threads)
+			err = flags.override(&c)
+			return c, err
+		},
 	}
 	return daemon.Run(ctx)
 }

@@ -71,6 +71,9 @@ func (x *Index) Set(id string, templates []Template) {
 	x.base = x.level.base(x.Size())
 }
 
+// SetLevel changes the security level.
+func (x *Index) SetLevel(level Level) { x.level, x.base = level, level.base(x.Size()) }
+
 // Size is the number of templates.
 func (x *Index) Size() int { return len(x.sieve.rows) }
 
