@@ -128,8 +128,9 @@ func (b board) find(pin Pin) (place, error) {
 
 func nearest(word string, names []string) []string {
 	names = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool { return name == "" })
+	bare := strings.NewReplacer("_", "", "-", "", " ", "", ".", "").Replace
 	distance := func(name string) int {
-		return levenshtein.ComputeDistance(strings.ToUpper(word), strings.ToUpper(name))
+		return levenshtein.ComputeDistance(bare(strings.ToUpper(word)), bare(strings.ToUpper(name)))
 	}
 	slices.SortStableFunc(names, func(a, b string) int { return distance(a) - distance(b) })
 	return names[:min(3, len(names))]

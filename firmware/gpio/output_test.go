@@ -94,7 +94,7 @@ func TestErrorsNameTheRemedy(t *testing.T) {
 		line, chip string
 		want       string
 	}{
-		{nil, "GPIO_17", "", "line GPIO_17: no line has that name; the nearest are GPIO17, "},
+		{nil, "gpio_4", "", "line gpio_4: no line has that name; the nearest are GPIO4, "},
 		{nil, "17", "", "a place on the header or an offset"},
 		{nil, "17", "gpiochip0", "number changes with the kernel"},
 		{nil, "17", "/dev/gpiochip4", "number changes with the kernel"},
