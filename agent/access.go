@@ -12,7 +12,7 @@ func (d *Daemon) startAccess(running *stack) error {
 		return book.Run(ctx, d.health.Reporter(health.Part{Name: "lock_outs"}))
 	})
 	running.start(func(ctx context.Context) error {
-		return d.Service.Clock.Run(ctx, d.Service.NeedsClock, d.health.Reporter(health.Part{Name: "clock"}))
+		return d.Service.Clock.Run(ctx, book.NeedsClock, d.health.Reporter(health.Part{Name: "clock"}))
 	})
 	return nil
 }

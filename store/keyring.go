@@ -57,7 +57,7 @@ type keyring struct {
 // openKeyring opens the keys in dir, creating them unless inUse says that data
 // depends on them. The slots are read by load.
 func openKeyring(dir string, inUse bool) (*keyring, error) {
-	masterPath, slotsPath := filepath.Join(dir, "master.key"), filepath.Join(dir, "people.keys")
+	masterPath, slotsPath := masterKeyPath(dir), filepath.Join(dir, "people.keys")
 	if !inUse && !durable.Exists(slotsPath) {
 		if err := durable.WriteOnce(masterPath, random(masterSize)); err != nil {
 			return nil, fmt.Errorf("create the master key: %w", err)

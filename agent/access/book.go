@@ -16,9 +16,8 @@ import (
 
 // Site is what the configuration and the machine say.
 type Site struct {
-	Zone *time.Location
-	// Doors are the names of those that exist.
-	Doors []string
+	Zone  *time.Location
+	Doors Doors
 	// ClockTrusted must not wait.
 	ClockTrusted func() bool
 }
@@ -26,7 +25,10 @@ type Site struct {
 // Book holds the policy and everyone's permit. A change is stored first, and
 // counts from the moment that its call returns.
 type Book struct {
-	Site
+	// Zone is the site's.
+	Zone *time.Location
+
+	trusted func() bool
 	people  *store.People
 	gallery *gallery.Gallery
 	tries   *tries
@@ -43,12 +45,16 @@ type Book struct {
 	pins       pinIndex
 	// dated counts the permits that have dates.
 	dated int
+	// doors and timedDoors come from the configuration, and are read under mu alone.
+	doors      Doors
+	timedDoors bool
 }
 
 // Open reads the book from the store. With store.ErrDamaged it still returns
 // what could be read; what could not lets nobody in.
 func Open(people *store.People, g *gallery.Gallery, site Site) (*Book, error) {
-	b := &Book{Site: site, people: people, gallery: g, permits: map[string]Permit{}, cards: map[Card]string{}, pins: pinIndex{holders: map[string][]string{}}}
+	b := &Book{Zone: site.Zone, trusted: site.ClockTrusted, people: people, gallery: g, permits: map[string]Permit{}, cards: map[Card]string{}, pins: pinIndex{holders: map[string][]string{}}}
+	b.SetDoors(site.Doors)
 	policy, err := people.Permits(func(id string, record []byte) error {
 		var p Permit
 		err := json.Unmarshal(record, &p)
@@ -165,9 +171,9 @@ func (b *Book) CardOf(person string) (Card, bool) {
 	return Card{}, false
 }
 
-// NeedsClock reports whether any rule or permit depends on the time.
+// NeedsClock reports whether any rule, permit or door depends on the time.
 func (b *Book) NeedsClock() bool {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	return b.dated > 0 || slices.ContainsFunc(b.site.Rules, func(r Rule) bool { return r.Hours.NeedsClock() })
+	return b.dated > 0 || b.timedDoors || slices.ContainsFunc(b.site.Rules, func(r Rule) bool { return r.Hours.NeedsClock() })
 }

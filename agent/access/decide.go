@@ -32,7 +32,7 @@ type Decision struct {
 
 // Decide says whether the person of that id may open a door, when the clock shows at.
 func (b *Book) Decide(person, door string, at time.Time) Decision {
-	return b.decide(person, door, at.In(b.Zone), b.ClockTrusted())
+	return b.decide(person, door, at.In(b.Zone), b.trusted())
 }
 
 func (b *Book) decide(person, door string, local time.Time, trusted bool) Decision {
@@ -88,5 +88,5 @@ func (r *Rule) appliesTo(p Permit, door string) bool {
 func (b *Book) Within(hours Schedule, at time.Time) bool {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	return hours.always || b.ClockTrusted() && hours.holds(at.In(b.Zone), b.site.Holidays)
+	return hours.always || b.trusted() && hours.holds(at.In(b.Zone), b.site.Holidays)
 }

@@ -3,6 +3,7 @@ package access
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -40,22 +41,29 @@ func (e Edit) GobEncode() ([]byte, error) { return json.Marshal([]any{e.Person, 
 // GobDecode reads what GobEncode wrote.
 func (e *Edit) GobDecode(data []byte) error { return json.Unmarshal(data, &[]any{&e.Person, e}) }
 
-// Parts names what an edit touches, without the values: those are the person's own, and go with them.
+// Parts tells in words what an edit does. It names no card.
 func (e Edit) Parts() (parts []string) {
-	note := func(part string, touched bool) {
-		if touched {
-			parts = append(parts, part)
+	for i, l := range []Lists{e.Lists, e.Remove, e.Add} {
+		sign := [...]string{"=", "-", "+"}[i]
+		if l.Groups != nil {
+			parts = append(parts, fmt.Sprintf("groups %s%q", sign, l.Groups))
+		}
+		if l.Doors != nil {
+			parts = append(parts, fmt.Sprintf("doors %s%q", sign, l.Doors))
+		}
+		if l.Cards != nil {
+			parts = append(parts, fmt.Sprintf("cards %s%d", sign, len(l.Cards)))
 		}
 	}
-	for i, l := range []Lists{e.Lists, e.Remove, e.Add} {
-		how := [...]string{" set", " removed", " added"}[i]
-		note("groups"+how, l.Groups != nil)
-		note("doors"+how, l.Doors != nil)
-		note("cards"+how, l.Cards != nil)
+	if e.From != nil {
+		parts = append(parts, "from "+cmp.Or(*e.From, "any time"))
 	}
-	note("dates set", e.From != nil || e.Until != nil)
-	note("suspended", e.Suspended != nil && *e.Suspended)
-	note("not suspended", e.Suspended != nil && !*e.Suspended)
+	if e.Until != nil {
+		parts = append(parts, "until "+cmp.Or(*e.Until, "any time"))
+	}
+	if e.Suspended != nil {
+		parts = append(parts, fmt.Sprint("suspended ", *e.Suspended))
+	}
 	return parts
 }
 
@@ -186,7 +194,7 @@ func (b *Book) edited(p Permit, e Edit, groupID func(name string) (string, error
 		if slices.Contains(had, name) {
 			return name, nil
 		}
-		return b.Door(name)
+		return b.Doors().Find(name)
 	}
 	var errs [5]error
 	p.Groups, errs[0] = editList("group", p.Groups, e.Groups, e.Remove.Groups, e.Add.Groups, groupID)
@@ -240,19 +248,4 @@ func editList[T comparable](noun string, list []T, set, remove, add []string, pa
 		}
 	}
 	return list, nil
-}
-
-// Door returns the configuration's spelling of a door's name.
-func (s Site) Door(name string) (string, error) {
-	name = strings.TrimSpace(name)
-	if slices.Contains(s.Doors, name) {
-		return name, nil
-	}
-	if i := slices.IndexFunc(s.Doors, func(door string) bool { return strings.EqualFold(door, name) }); i >= 0 {
-		return s.Doors[i], nil
-	}
-	if len(s.Doors) == 0 {
-		return "", refusal.Invalid.Errorf("there is no door %.64q, nor any other; add it under `doors` in the configuration", name)
-	}
-	return "", refusal.Invalid.Errorf("there is no door %.64q; the configuration has %s", name, strings.Join(s.Doors, ", "))
 }

@@ -27,12 +27,12 @@ type Explanation struct {
 // Explain decides as a door would. For a time other than now, it supposes that the clock will be trusted.
 func (b *Book) Explain(q Question, now time.Time) (Explanation, error) {
 	who, missing := b.Standing(q.Person)
-	door, noDoor := b.Door(q.Door)
+	door, noDoor := b.Doors().Find(q.Door)
 	at, noTime := When(q.At, now.In(b.Zone))
 	if err := cmp.Or(missing, noDoor, noTime); err != nil {
 		return Explanation{}, err
 	}
-	trusted := b.ClockTrusted()
+	trusted := b.trusted()
 	e := Explanation{Decision: b.decide(q.Person, door, at, trusted || !at.Equal(now)), Door: door, At: at.Truncate(time.Second)}
 	e.Why = b.why(e, who)
 	if e.Granted && !b.decide(q.Person, door, at, trusted).Granted {

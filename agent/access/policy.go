@@ -154,7 +154,7 @@ func (b *Book) SetRule(r Rule) (Rule, error) {
 		r.ID, errs[0] = idFor(p.Rules, r.ID)
 		r.Name, errs[1] = gallery.CleanName(r.Name)
 		r.Group, errs[2] = p.groupID(r.Group)
-		r.Doors, errs[3] = editList("door", nil, r.Doors, nil, nil, b.Door)
+		r.Doors, errs[3] = editList("door", nil, r.Doors, nil, nil, b.Doors().Find)
 		switch err := cmp.Or(errs[:]...); {
 		case err != nil:
 			return r, err

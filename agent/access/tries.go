@@ -35,7 +35,8 @@ type tries struct {
 	table   store.Table[map[string]time.Duration]
 	changed chan struct{}
 
-	mu sync.Mutex
+	// saving is held across the disk's wait, and mu never.
+	saving, mu sync.Mutex
 	// clearAt is when each suspect has all its tries again.
 	clearAt map[string]time.Time
 	unsaved bool
@@ -99,8 +100,10 @@ func (t *tries) touch() {
 	}
 }
 
-// save writes only if a count has changed, or run out. It takes one caller at a time.
+// save writes only if a count has changed, or run out.
 func (t *tries) save(now time.Time) error {
+	t.saving.Lock()
+	defer t.saving.Unlock()
 	t.mu.Lock()
 	before := len(t.clearAt)
 	maps.DeleteFunc(t.clearAt, func(_ string, clearAt time.Time) bool { return !clearAt.After(now) })
@@ -124,20 +127,17 @@ func (t *tries) save(now time.Time) error {
 
 // Run stores the counts of wrong PINs until ctx ends, and reports whether it can.
 func (b *Book) Run(ctx context.Context, report func(error)) error {
-	for tick := time.Tick(tidyEvery); ctx.Err() == nil; report(b.saveTries()) {
+	for tick := time.Tick(tidyEvery); ; {
 		select {
 		case <-ctx.Done():
 		case <-b.tries.changed:
 		case <-tick:
 		}
+		ending := ctx.Err() != nil // before the last save, which must miss nothing
+		if report(b.tries.save(time.Now())); ending {
+			return nil
+		}
 	}
-	return nil
-}
-
-func (b *Book) saveTries() error {
-	b.changing.Lock()
-	defer b.changing.Unlock()
-	return b.tries.save(time.Now())
 }
 
 // EndLockOuts gives every person and every door all their tries again.
@@ -146,5 +146,5 @@ func (b *Book) EndLockOuts() error {
 	clear(b.tries.clearAt)
 	b.tries.touch()
 	b.tries.mu.Unlock()
-	return b.saveTries()
+	return b.tries.save(time.Now())
 }

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -65,22 +64,24 @@ type Confirmation struct {
 
 func (s *Service) openAccess() (err error) {
 	s.Clock = clock.Open(s.people, clock.Machine{Files: os.DirFS("/"), Synchronised: clock.Synchronised})
-	site := access.Site{Zone: s.Config.TimeZone.Location(), ClockTrusted: s.Clock.Trusted}
-	for _, d := range s.Config.Doors {
-		site.Doors = append(site.Doors, d.Name)
-	}
-	s.Access, err = access.Open(s.people, s.Gallery, site)
+	s.Access, err = access.Open(s.people, s.Gallery, access.Site{Zone: s.Config.TimeZone.Location(), ClockTrusted: s.Clock.Trusted})
+	s.followDoors(s.Config.Doors)
 	return err
 }
 
-// NeedsClock reports whether anything at a door depends on the time.
-func (s *Service) NeedsClock() bool {
-	return s.Access.NeedsClock() || slices.ContainsFunc(s.Config.Doors, func(d config.Door) bool { return d.StayOpen.NeedsClock() })
+// followDoors tells the rules which doors there are.
+func (s *Service) followDoors(doors []config.Door) {
+	var names access.Doors
+	var hours []access.Schedule
+	for _, d := range doors {
+		names, hours = append(names, d.Name), append(hours, d.StayOpen)
+	}
+	s.Access.SetDoors(names, hours...)
 }
 
 func (s *Service) getPolicy(context.Context, None) (Policy, error) {
 	stored, members := s.Access.Policy(), s.Access.Members()
-	p := Policy{append([]string{}, s.Access.Doors...), []Group{}, stored.Rules, stored.Holidays}
+	p := Policy{append([]string{}, s.Access.Doors()...), []Group{}, stored.Rules, stored.Holidays}
 	for _, g := range stored.Groups {
 		p.Groups = append(p.Groups, Group{g, members[g.ID]})
 	}
@@ -106,7 +107,7 @@ func describeHoliday(_ *access.Book, h access.Holiday) []string {
 
 func (s *Service) getClock(context.Context, None) (Clock, error) {
 	now := time.Now().In(s.Access.Zone).Truncate(time.Second)
-	c := Clock{now, now.Location().String(), s.Clock.Trusted(), s.Clock.Source(), s.NeedsClock()}
+	c := Clock{now, now.Location().String(), s.Clock.Trusted(), s.Clock.Source(), s.Access.NeedsClock()}
 	if now.Location() == time.Local {
 		c.Zone, _ = now.Zone()
 	}

@@ -64,9 +64,9 @@ func checkDoors(ctx context.Context, client *api.Client, doors []string) error {
 	return doorsAmong(policy.Doors, doors)
 }
 
-func doorsAmong(all, doors []string) error {
+func doorsAmong(all access.Doors, doors []string) error {
 	for _, door := range doors {
-		if _, err := (access.Site{Doors: all}).Door(door); err != nil {
+		if _, err := all.Find(door); err != nil {
 			return err
 		}
 	}
