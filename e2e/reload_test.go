@@ -101,5 +101,5 @@ func TestAReloadTakesAGoodFileAndOutlivesABadOne(t *testing.T) {
 	s.awaitFrames()
 	require.Len(t, daemon.children(), 1)
 	daemon.stop()
-	s.awaitDelivery(subscriber)
+	subscriber.WaitFor("lintel/hall/health", `"fault":"configuration","active":false`)
 }

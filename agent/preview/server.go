@@ -58,7 +58,7 @@ func New(o Options) (*Server, error) {
 	}
 	port, err := openPort(o.Listen, o.MaxViewers)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the preview's port; choose another: %w", err)
+		return nil, fmt.Errorf("cannot open the preview's port: %w", err)
 	}
 	s := &Server{options: o, port: port, feeds: map[string]*Feed{}, sessions: map[string]*session{}}
 	s.ctx, s.stop = context.WithCancel(context.Background())
