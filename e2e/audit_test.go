@@ -63,4 +63,10 @@ func TestTheAuditTrailWithAndWithoutTheDaemon(t *testing.T) {
 	require.Equal(t, []int{1, 1}, []int{found.status, export.status})
 	require.Contains(t, found.stdout, "ALTERED     event 2:")
 	require.NotContains(t, export.stdout, "garage")
+	require.Equal(t, 1, s.try("events", "verify", "--accept").status)
+
+	require.NoError(t, os.Remove(s.path("data/journal.db")))
+	require.Contains(t, s.try("events", "verify").stdout, "REPLACED")
+	require.True(t, run[journal.Verdict](s, "events", "verify", "--accept")[0].Intact)
+	require.Contains(t, s.try("changes").stdout, "deleted, or replaced")
 }

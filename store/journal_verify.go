@@ -122,6 +122,17 @@ func (j *Journal) Verify(ctx context.Context, seal string, see func(Record)) (r 
 	return r, err
 }
 
+// Accept drops from later reports those of the findings that the head keeps. One
+// that the records still show stays.
+func (j *Journal) Accept(findings []Finding) error {
+	return j.change(true, func(w *change) error {
+		w.Notes = slices.DeleteFunc(w.Notes, func(note Finding) bool {
+			return slices.ContainsFunc(findings, func(f Finding) bool { return f.Found.Equal(note.Found) && f.String() == note.String() })
+		})
+		return nil
+	})
+}
+
 // walk checks one chain.
 type walk struct {
 	chain

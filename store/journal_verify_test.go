@@ -255,6 +255,11 @@ func TestASwappedJournalIsFoundAndStaysFound(t *testing.T) {
 		findings := tr.verify("").Findings
 		require.Len(t, findings, 1)
 		require.Equal(t, Replaced, findings[0].Problem)
+
+		require.NoError(t, tr.Accept(findings))
+		tr.crash()
+		tr.start()
+		require.True(t, tr.verify("").Intact)
 	})
 }
 

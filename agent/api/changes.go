@@ -63,6 +63,10 @@ func (s *Service) recordReembedding(weights string, templates int) {
 	_ = s.record(asOwnUser(context.Background()), nil, "gallery.reembed", "weights "+weights, fmt.Sprint(templates, " re-embedded"))
 }
 
+func newChange(ctx context.Context, action string, details ...string) Change {
+	return Change{Time: time.Now().UTC(), By: auth.From(ctx), Action: action, Detail: strings.Join(details, ", ")}
+}
+
 // record journals a change unless it failed, and returns that failure.
 func (s *Service) record(ctx context.Context, failure error, action string, details ...string) error {
 	return s.recordFor(ctx, failure, action, "", details...)
@@ -73,7 +77,7 @@ func (s *Service) recordFor(ctx context.Context, failure error, action, person s
 	if failure != nil {
 		return failure
 	}
-	c := Change{Time: time.Now().UTC(), By: auth.From(ctx), Action: action, Detail: strings.Join(details, ", ")}
+	c := newChange(ctx, action, details...)
 	if person != "" {
 		c.Person = &event.Person{ID: person}
 	}

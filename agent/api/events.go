@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 
 	"lintel/agent/auth"
 	"lintel/agent/event"
@@ -19,6 +20,8 @@ var (
 	GetEventCrop = operation("event-crop", auth.Viewer, (*Service).getEventCrop)
 	// VerifyEvents checks the journal, and an earlier verdict's seal if one is given.
 	VerifyEvents = operation("verify-events", auth.Admin, (*Service).verifyEvents)
+	// AcceptFindings has the journal forget its past findings, and gives the verdict after that. It is not offered over HTTP.
+	AcceptFindings = operation("accept-findings", auth.Admin, (*Service).acceptFindings)
 )
 
 // EventQuery asks for one page of the events that fit a filter.
@@ -74,6 +77,24 @@ func (s *Service) verifyEvents(ctx context.Context, seal string) (journal.Verdic
 		err = refusal.Invalid.Mark(err)
 	}
 	return verdict, err
+}
+
+func (s *Service) acceptFindings(ctx context.Context, seal string) (journal.Verdict, error) {
+	verdict, err := s.verifyEvents(ctx, seal)
+	past := slices.DeleteFunc(slices.Clone(verdict.Findings), func(f store.Finding) bool { return f.Found.IsZero() })
+	if err != nil || len(past) == 0 {
+		return verdict, err
+	}
+	// The changes come first, so that no finding goes without a trace.
+	for _, f := range past {
+		if err := s.changes.Append(newChange(ctx, "journal.accept", f.String())); err != nil {
+			return verdict, err
+		}
+	}
+	if err := s.events.Accept(past); err != nil {
+		return verdict, err
+	}
+	return s.verifyEvents(ctx, seal)
 }
 
 func (s *Service) findEvents(_ context.Context, q EventQuery) (Events, error) {

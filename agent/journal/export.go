@@ -10,8 +10,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"unicode"
 
+	"lintel/agent/cell"
 	"lintel/agent/event"
 )
 
@@ -85,9 +85,9 @@ func row(e event.Event) []string {
 		}
 	}
 	return []string{
-		e.Time.UTC().Format("2006-01-02T15:04:05.000Z"), string(e.Type), asText(e.Camera), asText(person.Name), person.ID, score, live, asText(e.Reason),
-		asText(e.Door), string(movement.Change), string(decision.Method), asText(decision.Rule), asText(decision.By), shadow, fault,
-		orZero(e.Sighting).Template, asText(e.Device), e.ID, e.Boot, strconv.FormatUint(e.Seq, 10),
+		e.Time.UTC().Format("2006-01-02T15:04:05.000Z"), string(e.Type), cell.Guard(e.Camera), cell.Guard(person.Name), person.ID, score, live, cell.Guard(e.Reason),
+		cell.Guard(e.Door), string(movement.Change), string(decision.Method), cell.Guard(decision.Rule), cell.Guard(decision.By), shadow, fault,
+		orZero(e.Sighting).Template, cell.Guard(e.Device), e.ID, e.Boot, strconv.FormatUint(e.Seq, 10),
 	}
 }
 
@@ -96,19 +96,4 @@ func orZero[T any](p *T) (value T) {
 		value = *p
 	}
 	return value
-}
-
-// asText keeps a spreadsheet from taking text for a formula. Some split a row at
-// semicolons or tabs, whatever its quotes, so a cell may begin after one too.
-func asText(text string) string {
-	var safe strings.Builder
-	atStart := true
-	for _, r := range text {
-		if atStart && strings.ContainsRune("=+-@＝＋－＠", r) {
-			safe.WriteByte('\'')
-		}
-		safe.WriteRune(r)
-		atStart = strings.ContainsRune(";\t\r\n", r) || atStart && (unicode.IsSpace(r) || r == '"')
-	}
-	return safe.String()
 }

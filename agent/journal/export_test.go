@@ -11,15 +11,6 @@ import (
 	"lintel/agent/event"
 )
 
-func TestFormulasStayText(t *testing.T) {
-	for text, want := range map[string]string{
-		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@a": "'@a", " \t=1": " \t'=1", "a;=1": "a;'=1", "a\n=1": "a\n'=1", "＝1": "'＝1",
-		"Anne-Marie": "Anne-Marie", "a = b": "a = b", "李": "李", "": "",
-	} {
-		require.Equal(t, want, asText(text))
-	}
-}
-
 func TestAnExportHoldsADoorsEventsAndAdmitsAHole(t *testing.T) {
 	e := event.New(event.Granted, "=d", dawn)
 	e.Seq, e.Door, e.Camera, e.Reason, e.Person = 7, "=front", "=c", "=r", &event.Person{ID: "p1", Name: "=1+1"}

@@ -149,8 +149,13 @@ func (a *app) exportEventsCommand() *cobra.Command {
 func (a *app) verifyEventsCommand() *cobra.Command {
 	c := &cobra.Command{Use: "verify", Short: "Check that no event or change has been altered or removed", Args: needs(0, 0)}
 	seal := c.Flags().String("seal", "", "check too that the journal has only grown since this `seal` was printed")
+	accept := c.Flags().Bool("accept", false, "stop reporting past findings, such as a replaced journal; this is recorded as a change")
 	c.RunE = a.action(func(ctx context.Context, _ []string) error {
-		verdict, err := ask(ctx, a, api.VerifyEvents, *seal)
+		check := api.VerifyEvents
+		if *accept {
+			check = api.AcceptFindings
+		}
+		verdict, err := ask(ctx, a, check, *seal)
 		if err != nil {
 			return err
 		}
