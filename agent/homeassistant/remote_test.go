@@ -2,12 +2,15 @@ package homeassistant
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
+	paho "github.com/eclipse/paho.mqtt.golang"
 	"github.com/stretchr/testify/require"
 
 	"lintel/agent/event"
+	"lintel/testkit/mqtttest"
 )
 
 const frontDoor = "lintel/hall/door/front/set"
@@ -28,7 +31,7 @@ func (s *site) denials() (reasons []reason) {
 // awaitListening knocks until the daemon has subscribed.
 func (s *site) awaitListening() {
 	s.until(func() bool {
-		s.client.Publish(s.T, frontDoor, "UNLOCK", false)
+		s.client.Publish(s.TB, frontDoor, "UNLOCK", false)
 		time.Sleep(2 * commandPace)
 		return len(s.on("lintel/hall/denied")) > 0
 	})
@@ -38,14 +41,14 @@ func (s *site) awaitListening() {
 func (s *site) refused(why reason, payload string, retain bool) {
 	s.Helper()
 	want := append(s.denials(), why)
-	s.client.Publish(s.T, frontDoor, payload, retain)
+	s.client.Publish(s.TB, frontDoor, payload, retain)
 	s.until(func() bool { return len(s.denials()) >= len(want) })
 	require.Equal(s, want, s.denials(), payload)
 }
 
 func (s *site) obeys(payload string, want ...string) {
 	s.Helper()
-	s.client.Publish(s.T, frontDoor, payload, false)
+	s.client.Publish(s.TB, frontDoor, payload, false)
 	s.until(func() bool { return len(read(s, &s.obeyed)) >= len(want) })
 	require.Equal(s, want, read(s, &s.obeyed))
 }
@@ -106,4 +109,26 @@ func TestARestartRepeatsNoCommand(t *testing.T) {
 	require.Equal(t, []reason{retained, justStarted}, s.denials())
 	require.Equal(t, []string{"unlock front"}, read(s, &s.obeyed))
 	s.until(func() bool { return s.retained()[frontDoor] == "" })
+}
+
+// BenchmarkCommand times a command from its publishing, through mosquitto, to the door.
+func BenchmarkCommand(b *testing.B) {
+	s := newSite(b)
+	s.useMosquitto()
+	s.start(time.Hour)
+	s.awaitListening()
+	client := paho.NewClient(s.client.Options(b))
+	require.NoError(b, mqtttest.Await(client.Connect()))
+	defer client.Disconnect(1000)
+	var took []time.Duration
+	for b.Loop() {
+		time.Sleep(2 * commandPace)
+		began := time.Now()
+		client.Publish(frontDoor, 0, false, order("unlock", began.String(), maxAhead))
+		s.until(func() bool { return read(s, &s.unlocked).After(began) })
+		took = append(took, read(s, &s.unlocked).Sub(began))
+	}
+	slices.Sort(took)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(took[len(took)/2].Seconds()*1000, "median-ms")
 }

@@ -30,7 +30,7 @@ var quiet = slog.New(slog.DiscardHandler)
 
 // site is a real broker, connection and journal, and a stand-in for the rest of the daemon.
 type site struct {
-	*testing.T
+	testing.TB
 	*Bridge
 	dir     string
 	broker  mqtt.Options
@@ -48,17 +48,18 @@ type site struct {
 	names     map[string]string
 	untrusted bool
 	obeyed    []string
+	unlocked  time.Time
 }
 
-func newSite(t *testing.T) *site {
+func newSite(t testing.TB) *site {
 	return &site{
-		T: t, dir: t.TempDir(), device: "hall", cameras: []string{"porch"}, names: map[string]string{"p1": "Ada"},
+		TB: t, dir: t.TempDir(), device: "hall", cameras: []string{"porch"}, names: map[string]string{"p1": "Ada"},
 		doors: []door.Status{{Name: "front", RemoteUnlock: true, Has: door.Parts{Lock: true, Contact: true}, State: event.DoorState{Locked: true}}},
 	}
 }
 
 func (s *site) useMosquitto() *mqtttest.Mosquitto {
-	m := mqtttest.StartMosquitto(s.T, mqtttest.Config{})
+	m := mqtttest.StartMosquitto(s.TB, mqtttest.Config{})
 	s.broker, s.client = mqtt.Options{URL: secret.New(m.URL())}, m.Client()
 	return m
 }
@@ -99,7 +100,7 @@ func (s *site) start(uptime time.Duration) {
 		ClockTrusted: func() bool { return !read(s, &s.untrusted) },
 	})
 	s.started = s.started.Add(-uptime)
-	s.witness = mqtttest.Subscribe(s.T, s.client, "#")
+	s.witness = mqtttest.Subscribe(s.TB, s.client, "#")
 	stop := s.run(events.Run, publisher.Run, s.Bridge.Run)
 	s.stop = sync.OnceFunc(func() { stop(); require.NoError(s, disk.Close()) })
 	s.Cleanup(s.stop)
@@ -128,9 +129,9 @@ func (s *site) until(holds func() bool) {
 
 // retained returns what a newcomer is sent, by topic.
 func (s *site) retained() map[string]string {
-	sub := mqtttest.Subscribe(s.T, s.client, "#")
+	sub := mqtttest.Subscribe(s.TB, s.client, "#")
 	defer sub.Close()
-	s.client.Publish(s.T, "end", "end", false)
+	s.client.Publish(s.TB, "end", "end", false)
 	sub.WaitFor("end", "end")
 	all := map[string]string{}
 	for _, m := range sub.Messages() {
@@ -180,7 +181,7 @@ func (standIn) Changed() <-chan struct{}                     { return nil }
 func (standIn) Lockdown(context.Context, string, bool) error { return nil }
 
 func (s standIn) Unlock(_ context.Context, r door.Remote) error {
-	s.change(func() { s.obeyed = append(s.obeyed, "unlock "+r.Door) })
+	s.change(func() { s.obeyed, s.unlocked = append(s.obeyed, "unlock "+r.Door), time.Now() })
 	return nil
 }
 

@@ -211,7 +211,7 @@ func TestClientsReachTheDaemonAndNeverEachOther(t *testing.T) {
 	relay := mqtttest.Subscribe(t, s.subscriber, "#")
 
 	client := s.connect(s.subscriber.Options(t))
-	for _, topic := range []string{"cmnd/relay/POWER", "cmnd/tasmotas/Backlog", "shelly/rpc", "homeassistant/device/hall/config", bell, command} {
+	for _, topic := range []string{"cmnd/relay/POWER", "cmnd/tasmotas/Backlog", "shelly/rpc", "homeassistant/device/hall/config", "lintel/hall/door/unheard/set", bell, command} {
 		require.NoError(t, mqtttest.Await(client.Publish(topic, 1, true, "ON")), "the client stays connected")
 	}
 	first, second := <-heard, <-heard

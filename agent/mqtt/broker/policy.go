@@ -39,10 +39,11 @@ func (p *policy) OnConnectAuthenticate(client *mochi.Client, pk packets.Packet) 
 	return false
 }
 
-// OnACLCheck refuses outright only what poses as Lintel's. A refusal ends an
-// MQTT 3 session, and a relay has to be able to report to nobody.
+// OnACLCheck refuses outright only what poses as an event or a status. A refusal
+// ends an MQTT 3 session, and a client has to be able to talk to nobody.
 func (p *policy) OnACLCheck(client *mochi.Client, topic string, write bool) bool {
-	return !write || isPublisher(client) || !strings.HasPrefix(topic, mqtt.Root) || p.listening(topic) != nil
+	poses := strings.HasPrefix(topic, mqtt.Root) && strings.Count(topic, "/") == 2
+	return !write || isPublisher(client) || !poses || p.listening(topic) != nil
 }
 
 // OnPublish hands a client's message to the daemon, if that has subscribed to
