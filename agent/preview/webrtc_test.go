@@ -277,5 +277,5 @@ func TestATakenPortIsReported(t *testing.T) {
 	require.NoError(t, err)
 	defer taken.Close()
 	_, err = New(Options{Listen: taken.LocalAddr().String()})
-	require.ErrorContains(t, err, "choose another")
+	require.ErrorContains(t, err, "cannot open the preview")
 }
