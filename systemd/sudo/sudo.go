@@ -23,7 +23,6 @@ const noGroup = 65534
 
 // User is whom a command is run as.
 type User struct {
-	// Name and Home are empty if the system has no account for it.
 	Name, Home string
 	uid        int
 	groups     []int
@@ -49,8 +48,8 @@ func Owner(folders ...string) (u User, found bool) {
 }
 
 func lookUp(uid int) User {
-	u := User{uid: uid}
-	if account, err := user.LookupId(strconv.Itoa(uid)); err == nil {
+	u := User{Name: strconv.Itoa(uid), Home: "/", uid: uid}
+	if account, err := user.LookupId(u.Name); err == nil {
 		u.Name, u.Home = account.Username, account.HomeDir
 		groups, _ := account.GroupIds() // With fewer, it may only do less.
 		for _, group := range groups {
