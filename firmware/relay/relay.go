@@ -15,6 +15,8 @@ import (
 const (
 	// patience is how long a command may take. An unlock's runs from when it was ordered.
 	patience = 1500 * time.Millisecond
+	// leastTime is too little to send a command in: it might act, with no time to say so.
+	leastTime = 500 * time.Millisecond
 	// lease is the longest that the relay's timer is set for. It outlasts a lost renewal.
 	lease      = 15 * time.Second
 	renewEvery = 5 * time.Second
@@ -173,7 +175,7 @@ func (d *driver) send(ctx context.Context, c command) error {
 	ctx, cancel := context.WithDeadline(ctx, due)
 	defer cancel()
 	err := errSilent
-	if ctx.Err() == nil {
+	if time.Until(due) > leastTime {
 		err = d.link.deliver(ctx, c)
 	}
 	switch {

@@ -91,6 +91,14 @@ func TestWhatTheRelayHears(t *testing.T) {
 			b.setDown(false)
 			pass(time.Hour)
 		}, []string{"4s: 0"}},
+		"an unlock that has waited its time away": {func(b *bench) {
+			b.setDown(true)
+			b.Lock()
+			pass(100 * time.Millisecond)
+			b.setDown(false)
+			b.Unlock(time.Minute)
+			pass(time.Hour)
+		}, []string{"1.5s: 0"}},
 		"a hold in an outage": {func(b *bench) {
 			b.setDown(true)
 			b.Hold()
