@@ -43,7 +43,7 @@ func journalKey(dir string) (key []byte, used bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
-	defer keys.close() //nolint:errcheck // it was only read
+	defer keys.close()
 	info, err := keys.file.Stat()
 	if err != nil {
 		return nil, false, err
