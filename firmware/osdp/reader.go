@@ -51,10 +51,15 @@ func New(settings Settings, options Options) *Reader {
 	return r
 }
 
-// Present offers a card to the panel and waits for its verdict. An error means
+// Present is Send for a numbered card.
+func (r *Reader) Present(ctx context.Context, card wiegand.Card) (Verdict, error) {
+	return r.Send(ctx, card)
+}
+
+// Send offers a card to the panel and waits for its verdict. An error means
 // that the panel is not known to have the card, which will not be sent later.
-func (r *Reader) Present(ctx context.Context, number wiegand.Card) (Verdict, error) {
-	frame, err := number.Frame(r.settings.format())
+func (r *Reader) Send(ctx context.Context, held wiegand.Framer) (Verdict, error) {
+	frame, err := held.Frame(r.settings.format())
 	if err != nil {
 		return Unknown, err
 	}

@@ -110,7 +110,7 @@ func (s *site) present(panel *osdptest.Panel, orders ...string) osdp.Verdict {
 	s.Helper()
 	verdict := make(chan osdp.Verdict, 1)
 	go func() {
-		v, err := s.reader.Present(s.Context(), card)
+		v, err := s.reader.Send(s.Context(), card)
 		assert.NoError(s, err)
 		verdict <- v
 	}()
@@ -147,12 +147,22 @@ func TestThePanelGetsTheCardAndGivesItsVerdict(t *testing.T) {
 	require.Equal(t, []string{""}, s.faults)
 }
 
-func TestCardsOf34Bits(t *testing.T) {
+// rawCard has a length of its own.
+type rawCard wiegand.Frame
+
+func (c rawCard) Frame(wiegand.Format) (wiegand.Frame, error) { return wiegand.Frame(c), nil }
+
+func TestLongerCards(t *testing.T) {
 	s := newSite(t, osdp.Settings{Key: secret.New(osdptest.Key), Bits: wiegand.Bits34})
 	panel := s.StartPanel(address, osdptest.Key)
 	panel.Await(ready)
-	go s.reader.Present(t.Context(), 0x89D41B81) //nolint:errcheck // the panel is the witness
-	panel.Await("card Wiegand 34 c4ea0dc0c0")
+	for news, card := range map[string]wiegand.Framer{
+		"card Wiegand 34 c4ea0dc0c0": wiegand.Card(0x89D41B81),
+		"card Wiegand 37 91a2b3c4d8": rawCard{Value: 0x123456789b, Len: 37},
+	} {
+		go s.reader.Send(t.Context(), card) //nolint:errcheck // the panel is the witness
+		panel.Await(news)
+	}
 }
 
 func TestCommissioningHappensOnce(t *testing.T) {
@@ -173,7 +183,7 @@ func TestCommissioningHappensOnce(t *testing.T) {
 	stranger.Await("offline")
 	stranger.Stop()
 	require.NotContains(t, stranger.Told(), "default key")
-	_, err = s.reader.Present(t.Context(), card)
+	_, err = s.reader.Send(t.Context(), card)
 	require.ErrorContains(t, err, "has not shown that it holds the reader's key")
 
 	s.StartPanel(address, osdptest.Key).Await(ready)
@@ -264,7 +274,7 @@ func TestRetries(t *testing.T) {
 func TestACardThatKeepsGettingLostIsNotSentLate(t *testing.T) {
 	s, panel := newSecureSite(t)
 	s.Meddle(spoil(100, secretReply, lose))
-	_, err := s.reader.Present(t.Context(), card)
+	_, err := s.reader.Send(t.Context(), card)
 	require.ErrorContains(t, err, "did not confirm")
 	s.Meddle(osdptest.Faithful)
 	panel.Order("beep 1")
@@ -275,7 +285,7 @@ func TestACardThatKeepsGettingLostIsNotSentLate(t *testing.T) {
 func TestThePanelGoesAndReturns(t *testing.T) {
 	s, panel := newSecureSite(t)
 	panel.Stop()
-	_, err := s.reader.Present(t.Context(), card)
+	_, err := s.reader.Send(t.Context(), card)
 	require.Error(t, err)
 	s.awaitFault("not polling")
 
@@ -290,7 +300,7 @@ func TestTheAdapterIsUnpluggedAndTheReaderRestarts(t *testing.T) {
 	s, panel := newSecureSite(t)
 	s.Unplug()
 	s.awaitFault("cannot open " + s.Port)
-	_, err := s.reader.Present(t.Context(), card)
+	_, err := s.reader.Send(t.Context(), card)
 	require.ErrorContains(t, err, "plugged in")
 	s.Plug()
 	panel.Await(ready)
