@@ -48,6 +48,9 @@ func (d *Daemon) newCamera(settings cameras.Camera) *camera {
 		Show: func(scene watch.Scene) {
 			d.metrics.Examined(c.Name, scene.Time)
 			c.feed.Show(scene)
+			if len(scene.Faces) > 0 {
+				d.bridge.SawFace(c.Name)
+			}
 		},
 	})
 	return c

@@ -33,7 +33,7 @@ const (
 // One daemon is taken through every call of the OpenAPI file.
 func TestTheAPIKeepsItsContract(t *testing.T) {
 	s := newSite(t)
-	s.configure("log_level: debug\n")
+	s.configure("log_level: debug\n" + contractDoors)
 	daemon := s.serve()
 	c := s.signedInClient()
 	camera := rtspcam.New(t, rtspcam.Options{User: "admin", Password: camerasPassword})
@@ -46,6 +46,7 @@ func TestTheAPIKeepsItsContract(t *testing.T) {
 	match := c.enrolFromCamera()
 	c.readTheSystem()
 	c.removeWhatMatched(match)
+	c.workDoors()
 
 	changes := c.expect(http.StatusOK, "GET /api/v1/changes?limit=100", nil)
 	for action := range strings.FieldsSeq(`link.make link.use account.add account.change account.remove password.change token.add token.revoke

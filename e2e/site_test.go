@@ -30,11 +30,13 @@ type site struct {
 	*testing.T
 	dir string
 	env []string
+	// launch starts a command in the background.
+	launch func(*exec.Cmd) error
 }
 
 // bareSite has no way to get the networks.
 func bareSite(t *testing.T) *site {
-	s := &site{T: t, dir: t.TempDir()}
+	s := &site{T: t, dir: t.TempDir(), launch: (*exec.Cmd).Start}
 	s.env = append(os.Environ(), "LINTEL_DATA_DIR="+s.path("data"), "LINTEL_CONFIG="+s.path("lintel.yaml"),
 		"LINTEL_CACHE_DIR="+testkit.CacheDir(), "LINTEL_MIRROR="+t.TempDir())
 	s.configure("")
@@ -143,7 +145,7 @@ func (s *site) start(args ...string) *process {
 	defer log.Close()
 	p := &process{s.command(args...), s, log.Name()}
 	p.Stdout, p.Stderr = log, log
-	require.NoError(s, p.Start())
+	require.NoError(s, s.launch(p.Cmd))
 	s.Cleanup(func() {
 		p.kill()
 		if s.Failed() {

@@ -170,7 +170,7 @@ func keys(section reflect.Type) []string {
 // to the nearest valid name.
 func suggestKey(name string, valid []string) string {
 	near := nearest(name, valid)
-	if homes := homesOf(name, reflect.TypeFor[Config](), "at the top level"); len(homes) > 0 && near != name {
+	if homes := homesOf(name, reflect.TypeFor[Config](), "at the top level"); len(homes) > 0 && near != name && near != name+"s" {
 		return "it belongs " + strings.Join(homes, " or ")
 	}
 	return fmt.Sprintf("did you mean %q?", near)

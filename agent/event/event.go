@@ -60,11 +60,9 @@ type Event struct {
 
 // Sighting is the face that an event is about.
 type Sighting struct {
-	Track int64  `json:"track"`
-	Frame int64  `json:"frame"`
-	Box   [4]int `json:"box"`
-	// Person is no longer read: it has moved to Event.
-	Person *Person `json:"-"`
+	Track  int64   `json:"track"`
+	Frame  int64   `json:"frame"`
+	Box    [4]int  `json:"box"`
 	Score  float32 `json:"score"`
 	Live   float32 `json:"live"`
 	Masked bool    `json:"masked"`

@@ -119,8 +119,7 @@ func (e *entrance) unlock(r door.Remote) error {
 		d := ask.Decision{Time: now, Method: event.ByRemote}
 		switch refused = nil; {
 		case e.settings.Parts().Panel:
-			refused = refusal.Conflict.Errorf("the door %s is run by a panel; unlock it there", e.name)
-			return
+			d.Reason, refused = remoteOff, refusal.Conflict.Errorf("the door %s is run by a panel; unlock it there", e.name)
 		case !e.settings.RemoteUnlock && !r.AtMachine:
 			d.Reason, refused = remoteOff, refusal.Forbidden.Errorf("the door %s cannot be unlocked from afar; allow that with `remote_unlock: true` in the configuration", e.name)
 		case e.machine.State().Lockdown:

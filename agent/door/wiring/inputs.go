@@ -66,13 +66,15 @@ func (h *Harness) reader(in wiegand.In) spec {
 		}
 		mishap, stop := passing(report)
 		read := func(r wiegand.Reading) {
-			switch mishap(r.Err); {
-			case r.Err != nil:
-			case r.Key != 0:
+			if r.Key != 0 {
 				h.door.Key(r.Key)
-			default:
-				h.door.Card(access.NumberedCard(r.Card))
+			} else if r.Err == nil {
+				var card access.Card
+				if card, r.Err = access.ReadCard(r.Frame); r.Err == nil {
+					h.door.Card(card)
+				}
 			}
+			mishap(r.Err)
 		}
 		return claimed{run: func(ctx context.Context) error {
 			defer stop()

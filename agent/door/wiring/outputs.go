@@ -85,12 +85,7 @@ func (h *Harness) relay(s relay.Settings) spec {
 	return spec{name: "relay", settings: fmt.Sprintf("%+v %q %q", s, s.URL.Reveal(), s.Password.Reveal()), claim: func(report func(error)) (claimed, error) {
 		r, err := relay.New(s, h.site.MQTT)
 		return claimed{output: &networkRelay{Relay: r}, run: func(ctx context.Context) error {
-			r.Run(ctx, func(o relay.Outcome) {
-				if o.Unlock && o.Err != nil {
-					o.Err = fmt.Errorf("an unlock was dropped: %w", o.Err)
-				}
-				report(o.Err)
-			})
+			r.Run(ctx, func(o relay.Outcome) { report(o.Err) })
 			return nil
 		}}, err
 	}}

@@ -1,0 +1,6 @@
+# The doors, from a clip to the lock's pin, on the built binaries.
+
+.PHONY: test-doors
+
+test-doors: build test-packages
+	scripts/test -tags doors -run '^TestDoor' ./e2e
