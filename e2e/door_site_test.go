@@ -167,7 +167,8 @@ func withMounts(t *testing.T) bool {
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}, GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 	}
 	output, err := again.CombinedOutput()
-	require.NoError(t, err, "this test needs user namespaces, to mount a disk that it can fill: %s", output)
+	require.NotNil(t, again.ProcessState, "this test needs user namespaces, to mount a disk that it can fill: %v", err)
+	require.NoError(t, err, "%s", output)
 	return false
 }
 

@@ -42,7 +42,7 @@ type Event struct {
 	Time    Time   `json:"time"`
 	Expires Time   `json:"expires"`
 	Device  string `json:"device"`
-	// Boot names the machine's boot, and Seq is the event's place in the journal, which sets both.
+	// Boot is new at each start of Lintel, and Seq is the event's place in the journal, which sets both.
 	Boot   string `json:"boot,omitempty"`
 	Seq    uint64 `json:"seq,omitempty"`
 	Camera string `json:"camera,omitempty"`

@@ -145,9 +145,13 @@ func (s *RTSP) Relay(w io.Writer, preview Preview) error {
 	}()
 
 	var pending []byte
+	var late lateness
 	for next := range queue {
 		if time.Since(next.time) > maxBacklog {
 			return errBacklog
+		}
+		if late.tooLate(next.time, next.packet.Timestamp) {
+			return errHeldUp
 		}
 		size := next.packet.MarshalSize()
 		pending = append(binary.BigEndian.AppendUint16(pending, uint16(size)), make([]byte, size)...)
