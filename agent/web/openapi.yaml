@@ -1091,13 +1091,6 @@ components:
         boot: {type: string, description: New at each start of Lintel.}
         seq: {type: integer, description: Its place in the journal.}
         camera: {type: string}
-        door: {type: string}
-        method: {type: string}
-        rule: {type: string}
-        by: {type: string}
-        change: {type: string}
-        state: {type: object, additionalProperties: {type: boolean}}
-        shadow: {type: boolean}
         track: {type: integer}
         frame: {type: integer}
         box: {$ref: "#/components/schemas/Box"}
