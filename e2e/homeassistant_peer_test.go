@@ -138,9 +138,8 @@ func (s *site) countingRelay() (yaml string, unlocks *atomic.Int32) {
 }
 
 // serveDoors returns once the daemon will take a command that expires in five seconds.
-func (s *site) serveDoors(args ...string) *process {
-	daemon := s.serve(args...)
+func (s *site) serveDoors(args ...string) {
+	s.serve(args...)
 	require.Zero(s, s.try("clock", "confirm").status)
 	time.Sleep(time.Until(s.status().Started.Add(7 * time.Second)))
-	return daemon
 }

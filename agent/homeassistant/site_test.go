@@ -101,7 +101,7 @@ func (s *site) start(uptime time.Duration) {
 	})
 	s.started = s.started.Add(-uptime)
 	s.witness = mqtttest.Subscribe(s.TB, s.client, "#")
-	stop := s.run(events.Run, publisher.Run, s.Bridge.Run)
+	stop := s.run(events.Run, publisher.Run, s.Run)
 	s.stop = sync.OnceFunc(func() { stop(); require.NoError(s, disk.Close()) })
 	s.Cleanup(s.stop)
 	s.until(publisher.Connected)

@@ -154,9 +154,12 @@ func TestTopicsAndStatus(t *testing.T) {
 		d := start(t, t.TempDir(), o).awaitConnected(true)
 		for topic, age := range map[string]time.Duration{live: 0, backlog: event.Lifetime} {
 			e := d.match(age)
+			got := sub.WaitFor(topic, e.ID)
+			var journalled event.Event
+			require.NoError(t, json.Unmarshal([]byte(got.Payload), &journalled))
+			e.Boot, e.Seq = journalled.Boot, journalled.Seq
 			want, err := json.Marshal(e)
 			require.NoError(t, err)
-			got := sub.WaitFor(topic, e.ID)
 			require.Equal(t, string(want), got.Payload)
 			require.EqualValues(t, 1, got.QoS)
 		}
