@@ -2,9 +2,11 @@ package agent
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 
 	"lintel/agent/cameras"
+	"lintel/agent/config"
 	"lintel/agent/door/control"
 	"lintel/agent/door/wiring"
 	"lintel/agent/event"
@@ -13,13 +15,24 @@ import (
 // doors outlive a reload, after which Apply gives them their new settings.
 type doors struct {
 	*control.Controller
-	link wiring.Link
+	link   wiring.Link
+	record wiring.Record
+	log    *slog.Logger
+}
+
+// Apply records the pins before it claims them.
+func (d *doors) Apply(settings []config.Door) {
+	if err := d.record.Keep(wiring.Driven(settings)); err != nil {
+		d.log.Warn("the doors' pins could not be listed, so after a kill `lintel door restore` will go by the configuration", "error", err)
+	}
+	d.Controller.Apply(settings)
 }
 
 // startDoors claims the doors' wiring. It comes before the cameras, so that none
 // recognises a face that should have waited for a button.
 func (d *Daemon) startDoors(running *stack) error {
 	site := wiring.Site{Device: d.Config.Device, DataDir: string(d.Config.DataDir), MQTT: &d.doors.link, Log: d.Log}
+	d.doors.record, d.doors.log = wiring.RecordOf(site.DataDir), d.Log
 	measure := d.metrics.Doors()
 	d.doors.Controller = control.New(control.Options{
 		Device: site.Device, DataDir: site.DataDir, Zone: d.Service.Access.Zone, Rules: d.Service.Access, People: d.Service.Gallery,
@@ -39,7 +52,8 @@ func (d *Daemon) startDoors(running *stack) error {
 	running.start(func(ctx context.Context) error {
 		loop := d.watchdog.Watch("doors")
 		defer loop.Ended()
-		return d.doors.Run(ctx, loop.Turn)
+		d.doors.Run(ctx, loop.Turn)
+		return d.doors.record.Drop()
 	})
 	return nil
 }

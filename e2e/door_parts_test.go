@@ -5,15 +5,18 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"lintel/agent/event"
+	"lintel/firmware/relay"
 	"lintel/firmware/wiegand"
 	"lintel/testkit"
 	"lintel/testkit/mqtttest"
+	"lintel/testkit/relaytest"
 )
 
 func cardFrame(t *testing.T, number uint16) wiegand.Frame {
@@ -23,19 +26,29 @@ func cardFrame(t *testing.T, number uint16) wiegand.Frame {
 }
 
 func TestDoorNeverPulsesAndIsRestoredAfterAKill(t *testing.T) {
-	d := newDoorSite(t, "asks: face, unlock_seconds: 100", "lock: {line: GPIO17, active: low}", "exit: {line: GPIO22, active: low}")
+	const wired = "lock: {line: GPIO17, active: low}, exit: {line: GPIO22, active: low}, unlock_seconds: 100"
+	d := newDoorSite(t, "asks: face", wired)
 	d.board.Line("GPIO22").Drive(false)
 	d.open().stop()
 	daemon := d.open()
+	d.setDoor("asks: any, buzzer: {line: GPIO18, active: high}", wired)
+	d.reload(daemon)
+	require.Equal(t, "any", d.front().Asks)
+	require.Equal(t, "0", d.board.Line("GPIO18").Trace())
 	require.Equal(t, "1", d.lock.Trace(), "not even with the exit button stuck")
 
 	d.must("door", "unlock", "front")
 	require.Error(t, d.board.Run(d.command("door", "restore")), "a living daemon keeps its pins")
-	require.Equal(t, "10", d.lock.Trace())
+	d.setDoor("asks: face", wired)
+	d.reload(daemon)
+	require.False(t, d.board.Line("GPIO18").Held())
+	require.Equal(t, "10", d.lock.Trace(), "an unlock outlasts a reload")
+	d.setDoor("a slip")
 	daemon.kill()
 	require.NoError(t, d.board.Run(d.command("door", "restore")))
 	require.Equal(t, "101", d.lock.Trace())
 
+	d.setDoor("asks: face", wired)
 	daemon = d.open()
 	d.expect("health gap true")
 	d.must("door", "unlock", "front")
@@ -198,6 +211,28 @@ func TestDoorSendsTheCardToAPanel(t *testing.T) {
 	d.eventually("the panel has a card", func() bool { return panel.Received().Len == 26 })
 	require.True(t, cardFrame(t, 1001) == panel.Received())
 	require.Zero(t, d.count(event.Granted), "that is for the panel to say")
+}
+
+func TestDoorWorksANetworkRelay(t *testing.T) {
+	broker, device := mqtttest.StartMosquitto(t, mqtttest.Config{}), relaytest.New(t, relay.Shelly)
+	device.Join(broker.Client(), "gate")
+	d := newDoorSite(t, "asks: face, unlock_seconds: 2, cool_down_seconds: 60, relay: {kind: shelly, topic: gate}")
+	d.admit("A")
+	daemon := d.open("--mqtt", broker.URL())
+	// The relay outlives the connection, which a reload replaces.
+	d.reload(daemon)
+	d.eventually("the relay answers", func() bool { s := d.status(); return s.Connected && len(s.Faults) == 0 })
+	d.show("A")
+	d.expect("granted A face personal", "door locked timeout")
+	d.eventually("the relay has been on", func() bool { return strings.HasSuffix(device.Trace(), "10") })
+	before := device.Trace()
+
+	broker.Kill()
+	d.must("door", "unlock", "front")
+	d.expect("health relay true")
+	broker.Start()
+	d.expect("health relay false")
+	require.Equal(t, before, device.Trace(), "an unlock is never sent late")
 }
 
 func TestDoorsOnOneBoardAreApart(t *testing.T) {

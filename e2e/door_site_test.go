@@ -78,6 +78,13 @@ func (d *doorSite) open(args ...string) *process {
 	return daemon
 }
 
+func (d *doorSite) reload(daemon *process) {
+	reloads := func() int { return strings.Count(daemon.output(), "has been reloaded") }
+	before := reloads()
+	require.NoError(d, daemon.Process.Signal(syscall.SIGHUP))
+	d.eventually("it has reloaded", func() bool { return reloads() > before })
+}
+
 func (d *doorSite) show(person string) { d.camera.Loop(testkit.Clip(d.T, clipOf[person])) }
 
 var clipOf = map[string]string{"A": "yes", "B": "bird", "C": "walk", "D": "night", "E": "want"}

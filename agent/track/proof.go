@@ -31,7 +31,7 @@ func (tr *Tracker) Prove(t *Track, claim Compare) Verdict {
 	}
 	newest := t.recent.newest()
 	v.Score, v.Live, v.Masked = newest.nearest.Score, newest.live, newest.Traits.Masked
-	v.Attentive = newest.attentive && t.recent.attentive()
+	v.Attentive = t.Heeds()
 
 	switch result := tr.proved(t, claim); {
 	case result.Person.ID != "":
@@ -73,6 +73,11 @@ func (tr *Tracker) proved(t *Track, claim Compare) (nobody gallery.Result) {
 		return nobody
 	}
 	return result
+}
+
+// Heeds reports whether the person looks at the camera now, and for more than a glance.
+func (t *Track) Heeds() bool {
+	return len(t.recent) > 0 && t.recent.newest().attentive && t.recent.attentive()
 }
 
 // Hurry brings the next look forward, for a door that is waiting on this face.

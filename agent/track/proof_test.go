@@ -36,6 +36,22 @@ func TestAProofComesWithTheMatchAndAgainAtEachLook(t *testing.T) {
 	require.Equal(t, []string{"match ann"}, s.said())
 }
 
+func TestAGlanceIsNoAttention(t *testing.T) {
+	s := newScene(t).play(3, actor{face: ann, live: 0.95, away: true})
+	heeds := func(frames int) bool {
+		for range frames {
+			s.tracker.tracks[0].Hurry()
+			s.play(1, alive(ann))
+		}
+		v := s.tracker.Prove(s.tracker.tracks[0], nil)
+		require.Equal(t, event.Match, v.Type, "a hurried look comes at every second frame")
+		return v.Attentive
+	}
+	require.False(t, heeds(0))
+	require.False(t, heeds(2))
+	require.True(t, heeds(2))
+}
+
 func TestARememberedNameProvesNothing(t *testing.T) {
 	for name, next := range map[string]actor{
 		"a print": printed(ann), "a good print": {face: ann, live: 0.45}, "infrared": {face: ann, grey: true},

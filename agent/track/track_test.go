@@ -45,6 +45,7 @@ type actor struct {
 	x    float32
 	flaw face.Reason
 	grey bool
+	away bool
 }
 
 type scene struct {
@@ -80,6 +81,7 @@ func (s *scene) look(track *Track, a actor) {
 	case a.flaw != "":
 		track.Refuse(a.flaw)
 	default:
+		track.Attentive = !a.away
 		sample := face.Sample{Embedding: a.face, Traits: face.Traits{Quality: 1, Grey: a.grey}}
 		verdicts, err := s.tracker.Observe(track, sample, func() (float32, error) { return a.live, nil })
 		require.NoError(s.t, err)

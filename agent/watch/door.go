@@ -67,7 +67,7 @@ func (w *Watcher) sleep(frame face.Frame) []event.Event {
 // waitsOn reports whether a face near the door is worth more looks than usual:
 // one that a card or PIN may be for, or a known one that has yet to look up.
 func (a attendance) waitsOn(t *track.Track, frame face.Frame) bool {
-	return a.door != nil && sizeOf(t.Box, frame) >= a.Near && (a.Eager || !t.Attentive && t.Standing().Type == event.Match)
+	return a.door != nil && sizeOf(t.Box, frame) >= a.Near && (a.Eager || !t.Heeds() && t.Standing().Type == event.Match)
 }
 
 func (a attendance) tell(tracker *track.Tracker, t *track.Track, frame face.Frame) {

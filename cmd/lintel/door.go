@@ -1,13 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"lintel/agent/api"
+	"lintel/agent/config"
 	"lintel/agent/door"
 	"lintel/agent/door/wiring"
 )
@@ -25,19 +28,36 @@ func (a *app) doorCommand() *cobra.Command {
 		}
 		return err
 	})
-	restore := a.simple("restore", "Put every lock's pin back to idle, after the daemon was killed", func(context.Context, []string) error {
-		restored, err := wiring.Restore(a.config.Doors)
-		a.out.result(struct {
-			Restored int `json:"restored"`
-		}{restored}, "%s idle", count(restored, "pin"))
-		return err
-	})
 	return parent("door", "List, unlock or lock down the doors", list,
 		a.doorAction("unlock DOOR", "Unlock a door for its usual time, as when testing its relay", api.UnlockDoor),
 		a.doorAction("lock DOOR", "Lock a door now, and end its stay-open hours", api.LockDoor),
 		a.doorAction("lockdown [DOOR]", "Let nobody in, at one door or at all of them", api.BeginLockdown),
 		a.doorAction("end-lockdown [DOOR]", "End a lockdown", api.EndLockdown),
-		restore)
+		a.restoreCommand())
+}
+
+// restoreCommand is no action, as a broken configuration must not leave a door open.
+func (a *app) restoreCommand() *cobra.Command {
+	restore := func(*cobra.Command, []string) error {
+		a.began = true
+		c, broken := config.Load(a.configFile)
+		record := wiring.RecordOf(cmp.Or(string(c.DataDir), os.Getenv("LINTEL_DATA_DIR"), string(config.Default().DataDir)))
+		pins, recorded := record.Pins()
+		if !recorded && broken != nil {
+			return broken
+		} else if !recorded {
+			pins = wiring.Driven(c.Doors)
+		}
+		restored, err := wiring.Restore(pins)
+		a.out.result(struct {
+			Restored int `json:"restored"`
+		}{restored}, "%s put back to idle", count(restored, "pin"))
+		if err != nil || !recorded {
+			return err
+		}
+		return record.Drop()
+	}
+	return &cobra.Command{Use: "restore", Short: "Put every lock's pin back to idle, after the daemon was killed", Args: needs(0, 0), RunE: restore}
 }
 
 func (a *app) doorAction(use, short string, op api.Operation[string, api.Doors]) *cobra.Command {

@@ -126,7 +126,7 @@ func start(s *staff, dir string, publish func(event.Event), settings config.Door
 		Reporter: health.NewBoard("hall", publish, quiet).Reporter,
 	})
 	d.Apply([]config.Door{settings})
-	d.stop = background(func(ctx context.Context) error { return d.Controller.Run(ctx, func() {}) })
+	d.stop = background(func(ctx context.Context) error { d.Controller.Run(ctx, func() {}); return nil })
 	return d
 }
 

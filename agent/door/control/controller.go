@@ -120,7 +120,7 @@ func (c *Controller) Apply(doors []config.Door) {
 
 // Run keeps time for the doors until ctx ends, and then locks them. It calls turn
 // each second, unless a door hangs.
-func (c *Controller) Run(ctx context.Context, turn func()) error {
+func (c *Controller) Run(ctx context.Context, turn func()) {
 	var saver sync.WaitGroup
 	defer saver.Wait()
 	saver.Go(func() { c.keepSaving(ctx) })
@@ -138,7 +138,7 @@ func (c *Controller) Run(ctx context.Context, turn func()) error {
 			for _, e := range c.all() {
 				e.stop()
 			}
-			return nil
+			return
 		}
 	}
 }

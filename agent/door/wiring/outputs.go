@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"lintel/agent/config"
 	"lintel/firmware/gpio"
 	"lintel/firmware/relay"
 )
@@ -53,23 +52,6 @@ func (p *pin) hold(ctx context.Context) (err error) {
 	case <-ctx.Done():
 	}
 	return errors.Join(err, p.line.Close())
-}
-
-// Restore puts the doors' pins back to idle, after a kill. A network relay has its own timer.
-func Restore(doors []config.Door) (restored int, failed error) {
-	for _, d := range doors {
-		if d.Shadow {
-			continue
-		}
-		for _, pin := range d.Outputs() {
-			if err := gpio.Restore(pin); err != nil {
-				failed = errors.Join(failed, fmt.Errorf("door %s: %w", d.Name, err))
-			} else {
-				restored++
-			}
-		}
-	}
-	return restored, failed
 }
 
 // networkRelay passes on each change of the lock's demand.

@@ -17,16 +17,6 @@ type Verdict = osdp.Verdict
 // panel takes a person's card, and decides by itself. An error means that it did not get the card.
 type panel func(ctx context.Context, card access.Card) (Verdict, error)
 
-// numbered makes a panel of one that takes only cards of 26 or 34 bits.
-func numbered(present func(context.Context, wiegand.Card) (Verdict, error)) panel {
-	return func(ctx context.Context, card access.Card) (Verdict, error) {
-		if card.Bits != 0 {
-			return "", errors.New("a panel takes cards of 26 or 34 bits, and this person's first card is neither")
-		}
-		return present(ctx, wiegand.Card(card.Value))
-	}
-}
-
 func wiegandOut(out wiegand.Out) spec {
 	if out.IsZero() {
 		return spec{}
@@ -37,14 +27,14 @@ func wiegandOut(out wiegand.Out) spec {
 			return claimed{}, err
 		}
 		mishap, stop := passing(report)
-		present := func(_ context.Context, card wiegand.Card) (Verdict, error) {
+		present := func(_ context.Context, card access.Card) (Verdict, error) {
 			_, err := writer.Send(card)
 			if mishap(err); errors.Is(err, wiegand.ErrMissed) {
 				err = nil // It went, and most panels will have read it.
 			}
 			return osdp.Unknown, err
 		}
-		return claimed{panel: numbered(present), run: func(ctx context.Context) error {
+		return claimed{panel: present, run: func(ctx context.Context) error {
 			<-ctx.Done()
 			defer stop()
 			return writer.Close()
@@ -65,7 +55,8 @@ func (h *Harness) osdp(door string, s osdp.Settings) spec {
 		reader := osdp.New(s, osdp.Options{
 			Name: h.site.Device + "/" + door, File: filepath.Join(h.site.DataDir, "osdp", door+".json"), Report: report, Log: h.site.Log,
 		})
-		return claimed{output: osdpReader{reader}, panel: numbered(reader.Present), run: func(ctx context.Context) error {
+		present := func(ctx context.Context, card access.Card) (Verdict, error) { return reader.Send(ctx, card) }
+		return claimed{output: osdpReader{reader}, panel: present, run: func(ctx context.Context) error {
 			reader.Run(ctx)
 			return nil
 		}}, nil
