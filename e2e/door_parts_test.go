@@ -227,10 +227,10 @@ func TestDoorWorksANetworkRelay(t *testing.T) {
 	d.eventually("the relay has been on", func() bool { return strings.HasSuffix(device.Trace(), "10") })
 	before := device.Trace()
 
-	broker.Kill()
+	device.Deafen(true)
 	d.must("door", "unlock", "front")
 	d.expect("health relay true")
-	broker.Start()
+	device.Deafen(false)
 	d.expect("health relay false")
 	require.Equal(t, before, device.Trace(), "an unlock is never sent late")
 }

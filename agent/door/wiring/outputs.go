@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"lintel/agent/mqtt"
 	"lintel/firmware/gpio"
 	"lintel/firmware/relay"
 )
@@ -54,6 +55,9 @@ func (p *pin) hold(ctx context.Context) (err error) {
 	return errors.Join(err, p.line.Close())
 }
 
+// connectsWithin is how long the first connection to the broker may take.
+const connectsWithin = 5 * time.Second
+
 // networkRelay passes on each change of the lock's demand.
 type networkRelay struct {
 	*relay.Relay
@@ -67,7 +71,13 @@ func (h *Harness) relay(s relay.Settings) spec {
 	return spec{name: "relay", settings: fmt.Sprintf("%+v %q %q", s, s.URL.Reveal(), s.Password.Reveal()), claim: func(report func(error)) (claimed, error) {
 		r, err := relay.New(s, h.site.MQTT)
 		return claimed{output: &networkRelay{Relay: r}, run: func(ctx context.Context) error {
-			r.Run(ctx, func(o relay.Outcome) { report(o.Err) })
+			began := time.Now()
+			r.Run(ctx, func(o relay.Outcome) {
+				// A relay starts before the broker's connection does, which is no fault.
+				if o.Unlock || !errors.Is(o.Err, mqtt.ErrNotConnected) || time.Since(began) > connectsWithin {
+					report(o.Err)
+				}
+			})
 			return nil
 		}}, err
 	}}
