@@ -12,6 +12,7 @@ import (
 func (d *Daemon) Status() api.DaemonStatus {
 	status := api.DaemonStatus{
 		Device: d.Config.Device, Started: d.started, Console: d.site.URL, Certificate: d.site.Fingerprint,
+		Networks:  d.Engines.Runner.Placements(),
 		Connected: d.publisher.Connected(), Faults: d.health.Faults(), Doors: d.doors.Doors(),
 	}
 	if d.broker != nil {

@@ -65,7 +65,7 @@ func run(program string) error {
 	}
 
 	fmt.Println("\n1. Getting the networks, and Intel's sample clips (CC-BY-4.0)")
-	if err := d.lintel(ctx, "setup").Run(); err != nil {
+	if err := d.lintel(ctx, "setup", "--no-tuning").Run(); err != nil {
 		return err
 	}
 	fetcher := download.Fetcher{Dir: filepath.Join(string(settings.CacheDir), "demo"), Mirror: settings.Mirror}

@@ -10,12 +10,10 @@ import (
 	"time"
 
 	"lintel/face"
+	"lintel/inference/delegate"
 	"lintel/inference/litert"
 	"lintel/inference/models"
 )
-
-// Networks lists what an Engine runs.
-var Networks = []models.ID{models.FaceBoxes, models.YuNet, models.PFLD, models.Mask, models.MBF, models.FASNetV2, models.FASNetV1SE}
 
 // Each camera and shape of photo needs a detector of its own size, so an
 // engine keeps this many networks and closes the one unused for longest.
@@ -49,6 +47,8 @@ type network struct {
 type Options struct {
 	// Detector is the one that looks first.
 	Detector models.ID
+	// Runner, if set, takes what work it can off the CPU.
+	Runner *delegate.Runner
 }
 
 // NewEngine returns an engine whose networks come from library. Cancelling ctx
@@ -56,10 +56,7 @@ type Options struct {
 func NewEngine(ctx context.Context, library *models.Library, options Options) *Engine {
 	options.Detector = cmp.Or(options.Detector, models.FaceBoxes)
 	return &Engine{options: options, library: library, load: func(s shape) (*litert.Network, error) {
-		if s.id == models.FaceBoxes || s.id == models.YuNet || s.id == models.Mask {
-			return library.LoadSized(ctx, s.id, s.width, s.height)
-		}
-		return library.Load(ctx, s.id)
+		return library.LoadSized(ctx, s.id, s.width, s.height)
 	}}
 }
 
@@ -84,6 +81,9 @@ func (e *Engine) run(s shape, fill func(input face.Image)) (*litert.Network, err
 	fill(input)
 	if e.Tap != nil {
 		e.Tap(s.id, input)
+	}
+	if r := e.options.Runner; r != nil && r.Run(models.Shape{ID: s.id, Width: s.width, Height: s.height}, n) {
+		return n, nil
 	}
 	if err := n.Run(); err != nil {
 		return nil, fmt.Errorf("running %s: %w", s.id, err)

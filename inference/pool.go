@@ -2,18 +2,26 @@ package inference
 
 import (
 	"context"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"lintel/inference/delegate"
 	"lintel/inference/models"
 )
 
 // Pool shares a few engines among many goroutines.
-type Pool struct{ idle chan *Engine }
+type Pool struct {
+	idle chan *Engine
+	// gathering keeps two calls of Each from holding some of the engines each.
+	gathering sync.Mutex
+	// Runner is the one that its engines share, if any.
+	Runner *delegate.Runner
+}
 
 // NewPool returns a pool of size engines.
 func NewPool(ctx context.Context, library *models.Library, options Options, size int) *Pool {
-	p := &Pool{idle: make(chan *Engine, size)}
+	p := &Pool{idle: make(chan *Engine, size), Runner: options.Runner}
 	for range size {
 		p.idle <- NewEngine(ctx, library, options)
 	}
@@ -29,6 +37,8 @@ func (p *Pool) Do(work func(*Engine) error) error {
 
 // Each waits for all the engines, and lends each in turn to work.
 func (p *Pool) Each(work func(*Engine)) {
+	p.gathering.Lock()
+	defer p.gathering.Unlock()
 	engines := make([]*Engine, cap(p.idle))
 	for i := range engines {
 		engines[i] = <-p.idle

@@ -9,6 +9,7 @@ import (
 	"lintel/agent/door"
 	"lintel/agent/health"
 	"lintel/firmware/board"
+	"lintel/inference/delegate"
 	"lintel/inference/match"
 )
 
@@ -36,6 +37,8 @@ type DaemonStatus struct {
 	// Console is its URL, and Certificate the SHA-256 of the one that it shows.
 	Console     string `json:"console"`
 	Certificate string `json:"certificate,omitempty"`
+	// Networks says what runs each.
+	Networks []delegate.Placement `json:"networks"`
 	// EmbeddedBroker is that broker's address, if it is the one in use.
 	EmbeddedBroker string         `json:"embedded_broker,omitempty"`
 	Connected      bool           `json:"broker_connected"`

@@ -49,6 +49,9 @@ func (c *Config) check() (string, error) {
 	return firstBroken(
 		rule{"device", mqtt.ValidateDevice(c.Device)},
 		rule{"threads", checkRange("threads", c.Threads, 0, 64)},
+		rule{"delegate", c.DelegateSpec().CheckName()},
+		rule{"delegate_options", c.DelegateSpec().CheckOptions()},
+		rule{"delegate_models", c.DelegateSpec().CheckModels()},
 		rule{"listen", checkAddress(c.Listen)},
 		rule{"cameras", c.nameCameras()},
 		rule{"doors", c.checkDoors()},

@@ -38,6 +38,10 @@ type Config struct {
 	Console     Console     `yaml:"console"`
 
 	HomeAssistant HomeAssistant `yaml:"home_assistant"`
+
+	Delegate        string   `yaml:"delegate"`
+	DelegateOptions []string `yaml:"delegate_options"`
+	DelegateModels  Path     `yaml:"delegate_models"`
 }
 
 // Path is a file or folder. In a configuration file it is relative to that file.
@@ -48,7 +52,7 @@ type Recognition struct {
 	Security  match.Level `yaml:"security" oneof:"relaxed standard strict"`
 	Detector  models.ID   `yaml:"detector" oneof:"faceboxes yunet"`
 	Embedder  string      `yaml:"embedder"`
-	Precision models.Form `yaml:"precision" oneof:"int8 float dynamic"`
+	Precision models.Form `yaml:"precision" oneof:"auto int8 float dynamic"`
 	MinFace   int         `yaml:"min_face"`
 }
 

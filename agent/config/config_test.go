@@ -49,7 +49,7 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 		"device: a\ncamera:\n":                         `line 2: unknown key "camera"; did you mean "cameras"?`,
 		"mqtt:\n  username: a":                         `line 2: mqtt: unknown key "username"; did you mean "user"?`,
 		"min_face: 60":                                 `line 1: unknown key "min_face"; it belongs`,
-		"recognition:\n  precision: int9":              `line 2: recognition.precision: "int9" is not one of int8, float, dynamic; did you mean "int8"?`,
+		"recognition:\n  precision: int9":              `line 2: recognition.precision: "int9" is not one of auto, int8, float, dynamic; did you mean "int8"?`,
 		"\nthreads: many":                              `line 2: threads: "many" is not a whole number`,
 		"threads: 1.5":                                 `line 1: threads: "1.5" is not a whole number`,
 		"recognition:\n\n  min_face: 3":                "line 3: recognition.min_face: 3 is not between 24 and 1000 pixels",

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -28,6 +28,8 @@ type app struct {
 	threads    int
 	// began is set once the command line has been understood.
 	began bool
+	// command is the first word of the command's name.
+	command string
 
 	config  config.Config
 	log     *slog.Logger
@@ -43,7 +45,7 @@ type app struct {
 // whatever it opened is closed after.
 func (a *app) action(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(c *cobra.Command, args []string) (err error) {
-		a.began = true
+		a.began, a.command = true, strings.Fields(c.CommandPath())[1]
 		if a.config, err = config.Load(a.configFile); err != nil {
 			return err
 		}
@@ -82,8 +84,8 @@ func (a *app) library(ctx context.Context, threadsEach int) (*models.Library, er
 		return nil, err
 	}
 	a.onExit(library.Close)
-	networks := slices.DeleteFunc(slices.Clone(inference.Networks), func(id models.ID) bool { return id == models.MBF })
-	return library, library.Prepare(ctx, append(networks, library.Embedder().ID)...)
+	a.recallTuning(library)
+	return library, library.Prepare(ctx, library.Networks()...)
 }
 
 func (a *app) shelf() models.Shelf {
@@ -91,18 +93,23 @@ func (a *app) shelf() models.Shelf {
 }
 
 // engines returns a pool for that many jobs at once. Whole jobs side by side use
-// a core better than threads inside a network, so those come only on request.
+// a core better than threads inside a network, so those come only on request,
+// or for a lone job where they were measured to pay.
 func (a *app) engines(ctx context.Context, jobs int) (*inference.Pool, error) {
 	cores := a.config.Threads
 	if cores == 0 {
 		cores = min(max(1, jobs), runtime.GOMAXPROCS(0))
 	}
 	size := max(1, min(jobs, cores))
-	library, err := a.library(ctx, cores/size)
+	threadsEach := cores / size
+	if a.config.Threads == 0 && size == 1 {
+		threadsEach = 0 // as this board was timed
+	}
+	library, err := a.library(ctx, threadsEach)
 	if err != nil {
 		return nil, err
 	}
-	pool := inference.NewPool(ctx, library, inference.Options{Detector: a.config.Recognition.Detector}, size)
+	pool := inference.NewPool(ctx, library, inference.Options{Detector: a.config.Recognition.Detector, Runner: a.runner(ctx, library)}, size)
 	a.onExit(pool.Close)
 	a.pool, a.embedder = pool, library.Embedder()
 	return pool, nil

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,7 +90,7 @@ func (a *app) protocol(name, short string, measure func(context.Context, eval.Ru
 			return nil
 		}
 		page := result.Page()
-		page.Subtitle = fmt.Sprintf("%s · %s · Lintel %s, %s", args[0], time.Now().Format(time.DateOnly), release, settings.Precision)
+		page.Subtitle = fmt.Sprintf("%s · %s · Lintel %s, %s", args[0], time.Now().Format(time.DateOnly), release, cmp.Or(settings.Precision, "auto"))
 		if err := page.Write(pending); err != nil {
 			return err
 		}

@@ -80,8 +80,8 @@ func (a *app) rootCommand() *cobra.Command {
 	group("The door", a.serveCommand(), a.doorCommand(), a.eventsCommand(), a.statusCommand(), a.brokerCommand())
 	group("The console and the API", a.signInCommand(), a.accountsCommand(), a.tokensCommand(), a.changesCommand())
 	group("Trying it out", a.identifyCommand(), a.verifyCommand(), a.replayCommand(), a.evalCommand())
-	group("Models", a.setupCommand(), a.modelCommand(), a.calibrateCommand())
-	root.AddCommand(a.versionCommand())
+	group("Models", a.setupCommand(), a.modelCommand(), a.benchCommand(), a.calibrateCommand())
+	root.AddCommand(a.versionCommand(), delegateCommand())
 	return root
 }
 

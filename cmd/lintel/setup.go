@@ -22,12 +22,14 @@ type filledFolder struct {
 
 func (a *app) setupCommand() *cobra.Command {
 	var offline, runtimeDir, arch string
+	var untuned bool
 	c := &cobra.Command{
 		Use:   "setup",
 		Short: "Fetch, check and convert the runtime and the networks",
 		Long: `Fetch, check and convert whatever is missing of the runtime and the networks.
 Other commands do so when they need to. LINTEL_MIRROR names a folder or URL to
-take them from, in place of their authors' repositories.`,
+take them from, in place of their authors' repositories.
+Under delegate: auto, it then finds the fastest way to run each network here.`,
 		Example: `  lintel setup --offline /media/usb/lintel          on a computer with a network
   LINTEL_MIRROR=/media/usb/lintel lintel setup      on the board without one`,
 		Args: needs(0, 0),
@@ -43,11 +45,12 @@ take them from, in place of their authors' repositories.`,
 		case given("arch"):
 			return usageError{errors.New("--arch goes with --runtime")}
 		}
-		return a.setUp(ctx)
+		return a.setUp(ctx, untuned)
 	})
 	c.Flags().StringVar(&offline, "offline", "", "only fill this `folder` with the weights and both runtimes, for LINTEL_MIRROR")
 	c.Flags().StringVar(&runtimeDir, "runtime", "", "only put the runtime in this `folder`: PREFIX/lib/lintel, for PREFIX/bin/lintel")
 	c.Flags().StringVar(&arch, "arch", runtime.GOARCH, "the `architecture` for --runtime: arm64 or amd64")
+	c.Flags().BoolVar(&untuned, "no-tuning", false, "leave it to the daemon to time the networks")
 	c.MarkFlagsMutuallyExclusive("offline", "runtime")
 	c.MarkFlagsMutuallyExclusive("offline", "arch")
 	_ = c.MarkFlagDirname("offline")
@@ -55,8 +58,12 @@ take them from, in place of their authors' repositories.`,
 	return c
 }
 
-func (a *app) setUp(ctx context.Context) error {
-	if _, err := a.library(ctx, 1); err != nil {
+func (a *app) setUp(ctx context.Context, untuned bool) error {
+	library, err := a.library(ctx, 1)
+	if err == nil && !untuned {
+		_, err = a.tune(ctx, library, false)
+	}
+	if err != nil {
 		return err
 	}
 	a.out.result(setupResult{a.config.CacheDir}, "The runtime and the networks are ready in %s", a.config.CacheDir)

@@ -55,6 +55,7 @@ func (a *app) describeStatus(s api.Status) string {
 	for _, door := range d.Doors {
 		rows.add("Door", "%s: %s", door.Name, describeDoor(door))
 	}
+	rows.addPlacements(d.Networks)
 	for _, f := range d.Faults {
 		rows.add("Fault", "%s: %s", plain(strings.TrimSpace(f.Name+" "+f.Camera+f.Door)), f.Reason)
 	}

@@ -25,16 +25,19 @@ type Input struct {
 type Network struct {
 	Graph *graph.Graph
 	Input Input
+	// Width and Height, unless zero, make a model for other runtimes than XNNPACK:
+	// it has just that size, and no layer that mixes int8 weights with float tensors.
+	Width, Height int
 }
 
 // Float is the model that computes what the authors' does.
 func (n Network) Float() ([]byte, error) {
-	return tflite.Write(pass.Subtract(n.fused(), n.Input.Mean))
+	return n.write(pass.Subtract(n.fused(), n.Input.Mean))
 }
 
 // Dynamic is the model with int8 weights and products, and float tensors between its layers.
 func (n Network) Dynamic() ([]byte, error) {
-	return tflite.Write(pass.QuantiseWeights(pass.SubtractInBias(n.fused(), n.Input.Mean)))
+	return n.write(pass.QuantiseWeights(pass.SubtractInBias(n.fused(), n.Input.Mean)))
 }
 
 // Full is the model whose tensors are int8 too.
@@ -43,12 +46,29 @@ func (n Network) Full(calibration Calibration) ([]byte, error) {
 	if err := calibration.apply(g); err != nil {
 		return nil, err
 	}
-	return tflite.Write(pass.QuantiseActivations(pass.QuantiseWeights(pass.SplitPReLU(pass.Equalise(g)))))
+	return n.write(pass.QuantiseActivations(pass.QuantiseWeights(pass.SplitPReLU(pass.Equalise(g)))))
 }
 
 // Cost counts the parameters and the floating-point operations of one run,
 // with batch normalisations folded in.
 func (n Network) Cost() (parameters, flops int) { return pass.Fuse(n.Graph).Cost() }
+
+// write resizes last of all, so that every size has the same arithmetic.
+func (n Network) write(g *graph.Graph) ([]byte, error) {
+	if n.Width == 0 {
+		return tflite.Write(g)
+	}
+	input := g.Nodes[0]
+	input.Shape.H, input.Shape.W = n.Height, n.Width*3/input.Shape.C
+	sized := g.Rewrite(input.Shape, graph.Keep)
+	sized.Nodes[0] = input
+	for i, node := range sized.Nodes {
+		if node.Precision == graph.Dynamic {
+			sized.Nodes[i].Precision = graph.Float
+		}
+	}
+	return tflite.Write(sized)
+}
 
 func (n Network) fused() *graph.Graph {
 	return pass.GroupColumns(pass.Colours(pass.Fuse(n.Graph), n.Input.Scale, n.Input.RGB))

@@ -17,6 +17,10 @@ type Options struct {
 	Threads int
 	// Width and Height, unless zero, resize a fully convolutional network's input.
 	Width, Height int
+	// Half computes a float model in 16 bits, on the GPU if there is one, or else on the CPU.
+	Half bool
+	// Accelerator is nil for the CPU alone.
+	Accelerator *Accelerator
 }
 
 // Network is a compiled network that takes a picture's bytes and gives floats.
@@ -29,6 +33,7 @@ type Network struct {
 	signed        []byte // pixels less 128, for a network whose input is int8
 	outputs       [][]float32
 	accelerated   bool
+	taken, all    int  // operators
 	warm          bool // it has run
 
 	run     uintptr
@@ -56,7 +61,7 @@ func (r *Runtime) Load(file *os.File, options Options) (*Network, error) {
 	}
 	n := &Network{runtime: r, model: model}
 	c := &calls{Runtime: r}
-	signature, compiled := n.compile(c, max(1, options.Threads))
+	signature, compiled := n.compile(c, options)
 	input := n.bindInput(c, signature, compiled, options.Width, options.Height)
 	outputs := n.bindOutputs(c, signature, compiled)
 	n.run = c.symbol(r.library, "LiteRtRunCompiledModel")
@@ -93,21 +98,33 @@ func (n *Network) own(kind string, pointer uintptr) uintptr {
 	return pointer
 }
 
-func (n *Network) compile(c *calls, threads int) (signature, compiled uintptr) {
-	settings := []environmentOption{
-		{tag: tagAccelerators, kind: anyInt, value: acceleratorCPU},
-		{tag: tagLogSeverity, kind: anyInt, value: severitySilent},
-	}
-	env := n.own("Environment", c.get("CreateEnvironment", uintptr(len(settings)), uintptr(unsafe.Pointer(&settings[0]))))
-	model := n.own("Model", c.get("CreateModelFromBuffer", env, uintptr(unsafe.Pointer(&n.model[0])), uintptr(len(n.model))))
-
+func (n *Network) compile(c *calls, o Options) (signature, compiled uintptr) {
 	options := n.own("Options", c.get("CreateOptions"))
-	c.do("SetOptionsHardwareAccelerators", options, acceleratorCPU)
-	toml := c.call(c.libc, "strdup", uintptr(cString(fmt.Sprintf("num_threads = %d\n", threads))))
-	c.do("AddOpaqueOptions", options, c.get("CreateOpaqueOptions", uintptr(cString("cpu_options")), toml, c.symbol(c.libc, "free")))
+	configure := func(id, toml string) {
+		payload := c.call(c.libc, "strdup", uintptr(cString(toml)))
+		c.do("AddOpaqueOptions", options, c.get("CreateOpaqueOptions", uintptr(cString(id)), payload, c.symbol(c.libc, "free")))
+	}
+	cpu := fmt.Sprintf("num_threads = %d\n", max(1, o.Threads))
+	var env uintptr
+	if o.Accelerator == nil {
+		env = n.own("Environment", c.environment(acceleratorCPU))
+		c.do("SetOptionsHardwareAccelerators", options, acceleratorCPU)
+		if o.Half {
+			cpu += xnnpackHalf
+		}
+	} else {
+		env = o.Accelerator.env
+		c.do("SetOptionsHardwareAccelerators", options, acceleratorCPU|acceleratorGPU)
+		if o.Accelerator.gpu && !o.Half {
+			configure("gpu_options", gpuSingle)
+		}
+	}
+	configure("cpu_options", cpu)
 
+	model := n.own("Model", c.get("CreateModelFromBuffer", env, uintptr(unsafe.Pointer(&n.model[0])), uintptr(len(n.model))))
 	compiled = n.own("CompiledModel", c.get("CreateCompiledModel", env, model, options))
 	c.do("CompiledModelIsFullyAccelerated", compiled, uintptr(unsafe.Pointer(&n.accelerated)))
+	n.taken, n.all = c.delegated(compiled)
 	return c.get("GetModelSignature", model, 0), compiled
 }
 
@@ -207,6 +224,9 @@ func (n *Network) Bytes() int { return len(n.model) }
 
 // Accelerated reports whether XNNPACK took every operator.
 func (n *Network) Accelerated() bool { return n.accelerated }
+
+// Delegated is how many of all its operators Options.Accelerator took.
+func (n *Network) Delegated() (taken, all int) { return n.taken, n.all }
 
 // Close frees the network. Closing it again does nothing.
 func (n *Network) Close() {

@@ -5,15 +5,23 @@ import "unsafe"
 // These mirror the declarations in LiteRT's litert/c headers.
 const (
 	acceleratorCPU = 1
+	acceleratorGPU = 2
 
+	statusFailure = 3
+
+	tagLibraryDir   = 22
 	tagAccelerators = 24
 	tagLogSeverity  = 25
 	anyInt          = 2
+	anyString       = 8
 	severitySilent  = 4
 
 	elementFloat32 = 1
 	elementUint8   = 3
 	elementInt8    = 9
+
+	xnnpackHalf = "flags = 7\n"
+	gpuSingle   = "precision = 2\n"
 
 	// bufferAlignment is what the library demands of memory that it is lent.
 	bufferAlignment = 64
@@ -24,6 +32,12 @@ const (
 type environmentOption struct {
 	tag, _, kind, _ int32
 	value           int64
+}
+
+// acceleratorDefinition holds C functions.
+type acceleratorDefinition struct {
+	_                                  uint64
+	name, version, hardware, _, create uintptr
 }
 
 type layout struct {

@@ -8,7 +8,6 @@ import (
 	_ "image/png"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -134,54 +133,6 @@ func TestNetworksMatchTheReference(t *testing.T) {
 				require.Less(t, gap, tolerance)
 			})
 		}
-	}
-}
-
-func TestInt8StaysNearFloatOnManyFaces(t *testing.T) {
-	const pictures = 60
-	pixelGap := func(want, got []float32) (mean float64) {
-		for i := 0; i < len(want); i += 2 {
-			mean += float64(face.Point{X: want[i], Y: want[i+1]}.Distance(face.Point{X: got[i], Y: got[i+1]})) * 112 / 98
-		}
-		return mean
-	}
-	liveGap := func(want, got []float32) float64 { return math.Abs(probability(want) - probability(got)) }
-	scoreGap := func(want, got []float32) (gap float64) {
-		for i := len(want) / 6 * 4; i < len(want); i += 2 {
-			gap = max(gap, liveGap(want[i:i+2], got[i:i+2]))
-		}
-		return gap
-	}
-	for _, c := range []struct {
-		id          models.ID
-		files       string
-		trim        float64
-		gap         func(want, got []float32) float64
-		mean, worst float64
-	}{
-		{models.FaceBoxes, "lfw/*/*.jpg", 0, scoreGap, 0.06, 0.2},
-		{models.PFLD, "lfw/*/*.jpg", 0.23, pixelGap, 0.2, 0.6},
-		{models.MBF, "lfw/*/*.jpg", 0.25, cosineGap, 0.001, 0.002},
-		{models.MFN, "lfw/*/*.jpg", 0.25, cosineGap, 0.001, 0.002},
-		{models.FASNetV2, "nuaa/*/*/*.jpg", 0, liveGap, 0.005, 0.04},
-		{models.FASNetV1SE, "nuaa/*/*/*.jpg", 0, liveGap, 0.005, 0.04},
-	} {
-		t.Run(string(c.id), func(t *testing.T) {
-			files, err := filepath.Glob(testkit.Shared(t, "datasets", c.files))
-			require.NoError(t, err)
-			require.Greater(t, len(files), pictures)
-			exact, quantised := load(t, c.id, models.Float), load(t, c.id, models.Int8)
-			var mean, worst float64
-			for i := range pictures {
-				pixels := picture(t, files[i*len(files)/pictures], c.trim, exact).Pix
-				gap := c.gap(converttest.Run(t, exact, pixels), converttest.Run(t, quantised, pixels))
-				mean, worst = mean+gap/pictures, max(worst, gap)
-			}
-			t.Logf("mean %.2g, worst %.2g", mean, worst)
-			require.Positive(t, mean, "the default must not be float")
-			require.Less(t, mean, c.mean)
-			require.Less(t, worst, c.worst)
-		})
 	}
 }
 

@@ -48,10 +48,14 @@ type Form string
 
 // The forms.
 const (
-	// Int8 is the default: for each network, the faster accurate one of Dynamic and Full.
+	// Auto is the default: Int8, but for the networks that Library.Choose names.
+	Auto Form = "auto"
+	// Int8 is, for each network, the faster accurate one of Dynamic and Full.
 	Int8 Form = "int8"
 	// Float computes what the authors' networks do.
 	Float Form = "float"
+	// Half is Float's file, computed in 16 bits.
+	Half Form = "fp16"
 	// Dynamic has int8 weights and products, with float tensors between layers.
 	Dynamic Form = "dynamic"
 	// Full has int8 tensors too.
@@ -59,7 +63,7 @@ const (
 )
 
 // Forms lists every form.
-func Forms() []Form { return []Form{Int8, Float, Dynamic, Full} }
+func Forms() []Form { return []Form{Auto, Int8, Float, Half, Dynamic, Full} }
 
 const fingerprintLength = 12
 
@@ -75,10 +79,13 @@ func Weights(id ID) string {
 
 // source is where a network comes from and how it is converted.
 type source struct {
-	file  download.File
-	read  func(path string) (*graph.Graph, error)
-	input convert.Input
-	int8  Form
+	file     download.File
+	read     func(path string) (*graph.Graph, error)
+	input    convert.Input
+	int8     Form
+	accurate []Form
+	// usual is the size that it most often runs at.
+	usual [2]int
 	// stride divides the sides that a fully convolutional network takes; zero if its size is fixed.
 	stride int
 	// own is the path of a user's file, which is not fetched.
@@ -94,23 +101,24 @@ func lookUp(id ID) (source, error) {
 	)
 	bgr := convert.Input{Mean: [3]float32{127.5, 127.5, 127.5}, Scale: 1 / 127.5}
 	rgb := convert.Input{RGB: true, Mean: bgr.Mean, Scale: bgr.Scale}
-	embedder := source{read: fromBytes(func(file []byte) (*graph.Graph, error) { return espdl.Read(file, 112, 112) }), input: rgb, int8: Dynamic}
-	liveness := source{read: fromTorch(torch.MiniFASNet, 80, 80), input: convert.Input{Scale: 1}, int8: Dynamic}
+	every, fine := []Form{Float, Half, Dynamic, Full}, []Form{Float, Half, Dynamic}
+	embedder := source{read: fromBytes(func(file []byte) (*graph.Graph, error) { return espdl.Read(file, 112, 112) }), input: rgb, int8: Dynamic, accurate: every}
+	liveness := source{read: fromTorch(torch.MiniFASNet, 80, 80), input: convert.Input{Scale: 1}, int8: Dynamic, accurate: fine, usual: [2]int{80, 80}}
 	switch id {
 	case FaceBoxes:
-		return source{read: fromTorch(torch.FaceBoxes, 320, 256), input: convert.Input{Mean: [3]float32{104, 117, 123}, Scale: 1}, int8: Full, stride: 32}.at(
+		return source{read: fromTorch(torch.FaceBoxes, 320, 256), input: convert.Input{Mean: [3]float32{104, 117, 123}, Scale: 1}, int8: Full, accurate: every, usual: [2]int{320, 256}, stride: 32}.at(
 			"cleardusk/3DDFA_V2/1b6c67601abffc1e9f248b291708aef0e43b55ae/FaceBoxes/weights/FaceBoxesProd.pth",
 			"c0cb2b1e40710c0aa5fc32a8759b1496a0fe0a126c907ca0ffe35b4bd0709d09", 4072492), nil
 	case YuNet:
-		return source{read: fromBytes(readYuNet), input: convert.Input{Scale: 1}, int8: Full, stride: 32}.at(
+		return source{read: fromBytes(readYuNet), input: convert.Input{Scale: 1}, int8: Full, accurate: every, usual: [2]int{96, 96}, stride: 32}.at(
 			"ShiqiYu/libfacedetection.train/0047ac24afb1a50a0c6105001c89d1b5b805dbf1/onnx/yunet_n_320_320.onnx",
 			"81dbde155e982455488235acb8ec2dec5d647edf7cf7080d33e4abb69b93a0d2", 317434), nil
 	case Mask:
-		return source{read: fromBytes(readMask), input: convert.Input{RGB: true, Scale: 1.0 / 255}, int8: Dynamic, stride: 32}.at(
+		return source{read: fromBytes(readMask), input: convert.Input{RGB: true, Scale: 1.0 / 255}, int8: Dynamic, accurate: fine, usual: [2]int{64, 64}, stride: 32}.at(
 			"AIZOOTech/FaceMaskDetection/256dc65f726cb78d82936b2c61c55a5adc2cf05d/models/face_mask_detection.tflite",
 			"d2347acf155858681619bc009368f730288aa0447d2c97209be4a26d9be4e928", 4060180), nil
 	case PFLD:
-		return source{read: fromBytes(onnx.Read), input: bgr, int8: Dynamic}.at(
+		return source{read: fromBytes(onnx.Read), input: bgr, int8: Dynamic, accurate: every, usual: [2]int{112, 112}}.at(
 			"AnthonyF333/PFLD_GhostOne/7061b5649ffdb6e7fbb4add2372346264a160343/onnx_models/PFLD_GhostOne_112_1_opt_sim.onnx",
 			"74d1a83932af79c2689d9371b21f32d014552f089985f076e832e89cb18f41e8", 2838549), nil
 	case MBF:

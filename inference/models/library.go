@@ -8,9 +8,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"lintel/download"
 	"lintel/inference/convert"
@@ -25,13 +27,13 @@ type Options struct {
 	CacheDir string
 	// Mirror is a folder or address that stands in for the weights' home.
 	Mirror string
-	// Form is Int8 if empty.
+	// Form is Auto if empty.
 	Form Form
 	// Shelf holds the user's own embedders.
 	Shelf Shelf
 	// Embedder is MBF if empty.
 	Embedder ID
-	// Threads is how many threads each network may use; zero means one.
+	// Threads is how many threads each network may use; zero means as chosen, or else one.
 	Threads int
 	// Progress may be nil.
 	Progress download.Progress
@@ -43,11 +45,12 @@ type Library struct {
 	options  Options
 	runtime  *litert.Runtime
 	embedder Embedder
+	choices  atomic.Pointer[map[ID]Choice]
 }
 
 // Open loads LiteRT, first fetching it if it is neither installed nor cached.
 func Open(ctx context.Context, options Options) (*Library, error) {
-	if options.Form = cmp.Or(options.Form, Int8); !slices.Contains(Forms(), options.Form) {
+	if options.Form = cmp.Or(options.Form, Auto); !slices.Contains(Forms(), options.Form) {
 		return nil, fmt.Errorf("there is no form %q; there are %q", options.Form, Forms())
 	}
 	if options.CacheDir == "" {
@@ -81,11 +84,16 @@ func (l *Library) lookUp(id ID) (source, error) {
 	return s, err
 }
 
-func (l *Library) form(s source) Form {
-	if l.options.Form == Int8 {
-		return s.int8
+// Options are those that it was opened with.
+func (l *Library) Options() Options { return l.options }
+
+// GPU is LiteRT's accelerator, which it fetches if need be.
+func (l *Library) GPU(ctx context.Context) (*litert.Accelerator, error) {
+	path, err := findRuntime(ctx, l.options, gpuLibrary)
+	if err != nil {
+		return nil, err
 	}
-	return l.options.Form
+	return l.runtime.GPU(filepath.Dir(path))
 }
 
 // Runtime is the loaded LiteRT, for networks that are not in the catalogue.
@@ -97,7 +105,7 @@ func (l *Library) Close() { l.runtime.Trim() }
 // Prepare fetches, checks and converts those of the networks that are missing or damaged.
 func (l *Library) Prepare(ctx context.Context, ids ...ID) error {
 	for _, id := range ids {
-		file, err := l.model(ctx, id)
+		file, err := l.model(ctx, Shape{ID: id}, l.Choice(id).Form)
 		if err != nil {
 			return err
 		}
@@ -108,40 +116,58 @@ func (l *Library) Prepare(ctx context.Context, ids ...ID) error {
 
 // Load returns a new instance of a network, preparing it if need be.
 func (l *Library) Load(ctx context.Context, id ID) (*litert.Network, error) {
-	return l.load(ctx, id, litert.Options{Threads: l.options.Threads})
+	return l.LoadAs(ctx, Shape{ID: id}, l.Choice(id))
 }
 
-// LoadSized is Load for a fully convolutional network, at a size of the
-// caller's choice. Every size runs from the one cached model.
+// LoadSized is Load at a given size, which only a fully convolutional network
+// can vary. Every size runs from the one cached model.
 func (l *Library) LoadSized(ctx context.Context, id ID, width, height int) (*litert.Network, error) {
-	s, err := l.lookUp(id)
-	switch {
-	case err != nil:
+	shape := Shape{id, width, height}
+	if err := l.Check(shape); err != nil {
 		return nil, err
-	case s.stride == 0:
-		return nil, fmt.Errorf("%s takes one size only", id)
-	case min(width, height) < s.stride || max(width, height) > MaxSide || width%s.stride != 0 || height%s.stride != 0:
-		return nil, fmt.Errorf("%s cannot take %dx%d: each side must be a multiple of %d, up to %d", id, width, height, s.stride, MaxSide)
 	}
-	return l.load(ctx, id, litert.Options{Threads: l.options.Threads, Width: width, Height: height})
+	return l.LoadAs(ctx, shape, l.Choice(id))
 }
 
-func (l *Library) load(ctx context.Context, id ID, options litert.Options) (*litert.Network, error) {
-	file, err := l.model(ctx, id)
+// LoadAs is Load in a way of the caller's choice. A size of zero is the file's own.
+func (l *Library) LoadAs(ctx context.Context, shape Shape, choice Choice) (*litert.Network, error) {
+	file, err := l.model(ctx, Shape{ID: shape.ID}, choice.Form)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+	options := litert.Options{Threads: choice.Threads, Half: choice.Form == Half}
+	if l.Resizable(shape.ID) {
+		options.Width, options.Height = shape.Width, shape.Height
+	}
 	return l.runtime.Load(file, options)
 }
 
+// Model is a TFLite file as delegates and compilers want it: of one size, and with
+// each layer wholly in int8 or wholly in float.
+func (l *Library) Model(ctx context.Context, shape Shape, form Form) ([]byte, error) {
+	if err := l.Check(shape); err != nil {
+		return nil, err
+	}
+	file, err := l.model(ctx, shape, form)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := os.ReadFile(file.Name())
+	return content[:max(0, len(content)-crc32.Size)], err
+}
+
 // model opens a network's converted file.
-func (l *Library) model(ctx context.Context, id ID) (*os.File, error) {
+func (l *Library) model(ctx context.Context, shape Shape, form Form) (*os.File, error) {
+	id := shape.ID
 	s, err := l.lookUp(id)
 	if err != nil {
 		return nil, err
 	}
-	form := l.form(s)
+	if form == Half {
+		form = Float
+	}
 	key := sha256.New()
 	fmt.Fprintln(key, s.file.SHA256, s.input, convert.Version)
 	if s.own != "" {
@@ -150,12 +176,13 @@ func (l *Library) model(ctx context.Context, id ID) (*os.File, error) {
 	if form == Full {
 		key.Write(calibrationFile)
 	}
-	path := filepath.Join(l.options.CacheDir, "models", fmt.Sprintf("%s-%s-%x.tflite", id, form, key.Sum(nil)[:6]))
+	path := filepath.Join(l.options.CacheDir, "models", fmt.Sprintf("%s-%s-%x.tflite", shape, form, key.Sum(nil)[:6]))
 	return cached(ctx, path, func() ([]byte, error) {
 		network, err := l.read(ctx, id)
 		if err != nil {
 			return nil, err
 		}
+		network.Width, network.Height = shape.Width, shape.Height
 		switch form {
 		case Float:
 			return network.Float()

@@ -80,7 +80,7 @@ func TestBadRequestsAreRefused(t *testing.T) {
 	_, err = l.Load(t.Context(), "resnet")
 	require.ErrorContains(t, err, `no network "resnet"`)
 	_, err = l.LoadSized(t.Context(), models.PFLD, 64, 64)
-	require.ErrorContains(t, err, "one size only")
+	require.ErrorContains(t, err, "takes 112x112 only")
 	for _, width := range []int{-32, 0, 100, models.MaxSide + 32} {
 		_, err = l.LoadSized(t.Context(), models.FaceBoxes, width, 64)
 		require.ErrorContains(t, err, "multiple of 32")

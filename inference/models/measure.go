@@ -29,7 +29,7 @@ func (l *Library) Measure(ctx context.Context, id ID) (Facts, error) {
 	if err != nil {
 		return Facts{}, err
 	}
-	facts := Facts{Name: id, Embedder: s.embedder.ID != "", Own: s.own != "", Form: l.form(s)}
+	facts := Facts{Name: id, Embedder: s.embedder.ID != "", Own: s.own != "", Form: l.choice(id, s).Form}
 	read, err := l.read(ctx, id)
 	if err != nil {
 		return Facts{}, err

@@ -116,7 +116,7 @@ func (s Shelf) source(id ID) (source, error) {
 		}
 		return readEmbedder(file, c.Side)
 	})
-	return source{read: read, input: c.Input, int8: c.Form, own: s.path(id, weightsSuffix), embedder: c.Embedder}.at("", c.SHA256, 0), err
+	return source{read: read, input: c.Input, int8: c.Form, accurate: slices.Compact([]Form{Float, c.Form}), own: s.path(id, weightsSuffix), embedder: c.Embedder}.at("", c.SHA256, 0), err
 }
 
 func (s Shelf) damaged(id ID, suffix string) error {

@@ -1,0 +1,52 @@
+package models
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Choice is a way to run a network on the CPU.
+type Choice struct {
+	Form    Form `json:"form"`
+	Threads int  `json:"threads"`
+}
+
+// Choose says how networks are to run from now on, where the options leave that open.
+func (l *Library) Choose(choices map[ID]Choice) { l.choices.Store(&choices) }
+
+// Choice is how Load runs a network.
+func (l *Library) Choice(id ID) Choice {
+	s, _ := l.lookUp(id) // Loading it tells of any error.
+	return l.choice(id, s)
+}
+
+func (l *Library) choice(id ID, s source) Choice {
+	var chosen Choice
+	if all := l.choices.Load(); all != nil && slices.Contains(l.forms(s), (*all)[id].Form) {
+		chosen = (*all)[id]
+	}
+	return Choice{cmp.Or(chosen.Form, l.forms(s)[0]), max(1, cmp.Or(l.options.Threads, chosen.Threads))}
+}
+
+// Accurate lists the forms in which a network is accurate enough for a door.
+func (l *Library) Accurate(id ID) []Form {
+	s, _ := l.lookUp(id)
+	return s.accurate
+}
+
+// Forms lists those that a network may run in, with the default first. Unless
+// the options name one, they are all the Accurate ones.
+func (l *Library) Forms(id ID) []Form {
+	s, _ := l.lookUp(id)
+	return l.forms(s)
+}
+
+func (l *Library) forms(s source) []Form {
+	switch l.options.Form {
+	case Auto:
+		return append([]Form{s.int8}, slices.DeleteFunc(slices.Clone(s.accurate), func(f Form) bool { return f == s.int8 })...)
+	case Int8:
+		return []Form{s.int8}
+	}
+	return []Form{l.options.Form}
+}
