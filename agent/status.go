@@ -35,7 +35,7 @@ func (d *Daemon) System() api.System {
 	return api.System{
 		Device: d.Config.Device, Started: d.started, People: d.Service.Gallery.Count(),
 		Security: d.Config.Recognition.Security, MinFace: d.Config.Recognition.MinFace,
-		Board: board.Read(os.DirFS("/sys")), Versions: d.Versions, Broker: broker, Stages: d.metrics.Stages(),
+		Board: board.Read(os.DirFS("/sys")), Versions: d.Versions, Broker: broker, Stages: d.metrics.Stages(), Networks: d.Engines.Runner.Placements(),
 		Faults: d.health.Faults(), Memory: resident(), Viewers: d.preview.Viewers(),
 	}
 }

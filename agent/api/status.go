@@ -84,6 +84,8 @@ type System struct {
 	Broker   Broker         `json:"broker"`
 	Stages   []Stage        `json:"stages"`
 	Faults   []health.Fault `json:"faults"`
+	// Networks says what runs each.
+	Networks []delegate.Placement `json:"networks"`
 	// Memory is the resident bytes, and Viewers the previews being watched.
 	Memory  int `json:"memory"`
 	Viewers int `json:"viewers"`

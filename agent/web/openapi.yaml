@@ -1197,6 +1197,24 @@ components:
               model: {type: string}
               runs: {type: integer}
               milliseconds: {type: number, description: The median of the latest runs.}
+        networks:
+          type: array
+          description: What runs each network, at each size. The size is 0 for a detector that has yet to run.
+          items:
+            type: object
+            required: [network, width, height, form, threads, delegate]
+            properties:
+              network: {type: string}
+              width: {type: integer}
+              height: {type: integer}
+              form: {type: string, enum: [float, fp16, dynamic, full]}
+              threads: {type: integer}
+              delegate: {type: string, description: "cpu, gpu, nnapi or a plugin's path."}
+              device: {type: string}
+              operators: {type: integer}
+              operators_delegated: {type: integer, description: The CPU runs the rest.}
+              gap: {type: number, description: How far the delegate's answers were from the CPU's in its trial.}
+              reason: {type: string, description: Why the delegate does not run it.}
         faults:
           type: array
           items:

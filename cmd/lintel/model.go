@@ -32,7 +32,7 @@ func (a *app) modelCommand() *cobra.Command {
 		Args:  needs(1, 1),
 		RunE:  a.action(func(ctx context.Context, args []string) error { return a.removeModel(ctx, models.ID(args[0])) }),
 	}
-	return parent("model", "List or export the networks, or add your own embedder", list, a.addModelCommand(), remove, a.exportCommand())
+	return parent("model", "List or export the networks, or add your own embedder", list, a.addModelCommand(), remove, a.exportModelsCommand())
 }
 
 type listedModel struct {

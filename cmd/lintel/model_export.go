@@ -21,7 +21,7 @@ type exportedModel struct {
 	Form models.Form `json:"form"`
 }
 
-func (a *app) exportCommand() *cobra.Command {
+func (a *app) exportModelsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "export DIR [NETWORK-WIDTHxHEIGHT...]",
 		Short: "Write the networks as full-int8 TFLite files, for a vendor's compiler",
@@ -32,11 +32,11 @@ To use what a compiler makes of them, set delegate_models to its folder.`,
 		Example: `  lintel model export models/
   lintel model export models/ mbf faceboxes-416x320`,
 		Args: needs(1, math.MaxInt),
-		RunE: a.action(func(ctx context.Context, args []string) error { return a.export(ctx, args[0], args[1:]) }),
+		RunE: a.action(func(ctx context.Context, args []string) error { return a.exportModels(ctx, args[0], args[1:]) }),
 	}
 }
 
-func (a *app) export(ctx context.Context, dir string, names []string) error {
+func (a *app) exportModels(ctx context.Context, dir string, names []string) error {
 	library, err := a.library(ctx, 1)
 	if err != nil {
 		return err
