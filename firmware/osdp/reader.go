@@ -51,11 +51,6 @@ func New(settings Settings, options Options) *Reader {
 	return r
 }
 
-// Present is Send for a numbered card.
-func (r *Reader) Present(ctx context.Context, card wiegand.Card) (Verdict, error) {
-	return r.Send(ctx, card)
-}
-
 // Send offers a card to the panel and waits for its verdict. An error means
 // that the panel is not known to have the card, which will not be sent later.
 func (r *Reader) Send(ctx context.Context, held wiegand.Framer) (Verdict, error) {
