@@ -42,7 +42,7 @@ func run(ctx context.Context, args []string) int {
 	case !a.began || errors.As(err, new(usageError)):
 		fmt.Fprintf(os.Stderr, "lintel: %v\nSee `%s --help`.\n", err, command.CommandPath())
 		return exitUsage
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && command.Name() != "serve": // which ends by a signal as a rule
 		fmt.Fprintln(os.Stderr, "lintel: interrupted")
 	case !errors.Is(err, errRefused):
 		fmt.Fprintln(os.Stderr, "lintel:", err)
