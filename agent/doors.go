@@ -15,7 +15,7 @@ import (
 // doors outlive a reload, after which Apply gives them their new settings.
 type doors struct {
 	*control.Controller
-	link   wiring.Link
+	link   *wiring.Link
 	record wiring.Record
 	log    *slog.Logger
 }
@@ -31,8 +31,8 @@ func (d *doors) Apply(settings []config.Door) {
 // startDoors claims the doors' wiring. It comes before the cameras, so that none
 // recognises a face that should have waited for a button.
 func (d *Daemon) startDoors(running *stack) error {
-	site := wiring.Site{Device: d.Config.Device, DataDir: string(d.Config.DataDir), MQTT: &d.doors.link, Log: d.Log}
-	d.doors.record, d.doors.log = wiring.RecordOf(site.DataDir), d.Log
+	site := wiring.Site{Device: d.Config.Device, DataDir: string(d.Config.DataDir), MQTT: new(wiring.Link), Log: d.Log}
+	d.doors.link, d.doors.record, d.doors.log = site.MQTT, wiring.RecordOf(site.DataDir), d.Log
 	measure := d.metrics.Doors()
 	d.doors.Controller = control.New(control.Options{
 		Device: site.Device, DataDir: site.DataDir, Zone: d.Service.Access.Zone, Rules: d.Service.Access, People: d.Service.Gallery,

@@ -112,7 +112,7 @@ func (w *wires) now() wiring.Demand {
 // daemon is one run of the doors.
 type daemon struct {
 	*Controller
-	*staff
+	staff *staff
 	wires *wires
 	stop  func()
 }
@@ -126,7 +126,7 @@ func start(s *staff, dir string, publish func(event.Event), settings config.Door
 		Reporter: health.NewBoard("hall", publish, quiet).Reporter,
 	})
 	d.Apply([]config.Door{settings})
-	d.stop = background(func(ctx context.Context) error { d.Controller.Run(ctx, func() {}); return nil })
+	d.stop = background(func(ctx context.Context) error { d.Run(ctx, func() {}); return nil })
 	return d
 }
 
@@ -138,7 +138,7 @@ func background(run func(context.Context) error) (stop func()) {
 }
 
 func (d *daemon) see(name string, age time.Duration) {
-	d.Facing("porch").See(watch.Look{Time: time.Now().Add(-age), Person: &event.Person{ID: d.ids[name], Name: name}, Size: 0.2, Sighting: &event.Sighting{}})
+	d.Facing("porch").See(watch.Look{Time: time.Now().Add(-age), Person: &event.Person{ID: d.staff.ids[name], Name: name}, Size: 0.2, Sighting: &event.Sighting{}})
 }
 
 // told collects events in short.
@@ -181,13 +181,13 @@ func scenario(t *testing.T, change func(*config.Door), play func(t *testing.T, d
 
 func TestAnUntrustedClockStopsOnlyWhatDependsOnTheTime(t *testing.T) {
 	scenario(t, func(d *config.Door) { d.StayOpen = hours(t, "00:00-01:00") }, func(t *testing.T, d *daemon, events *told) {
-		d.trusted.Store(false)
+		d.staff.trusted.Store(false)
 		d.see("dan", 0)
 		d.see("ann", 0)
 		time.Sleep(time.Minute)
 		require.Equal(t, []string{"denied clock_untrusted", "granted", "unlocked grant", "locked timeout"}, events.news())
 
-		d.trusted.Store(true)
+		d.staff.trusted.Store(true)
 		d.see("dan", 0)
 		time.Sleep(58 * time.Minute)
 		require.Equal(t, wiring.Demand{Unlocked: true, Indicator: true}, d.wires.now())
@@ -203,7 +203,7 @@ func TestNewSettingsMoveNoLock(t *testing.T) {
 		changed := d.Changed()
 		d.Apply([]config.Door{longer})
 		<-changed
-		require.True(t, d.Controller.Doors()[0].RemoteUnlock)
+		require.True(t, d.Doors()[0].RemoteUnlock)
 		require.Empty(t, events.news())
 
 		d.see("ann", 0)

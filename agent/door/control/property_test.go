@@ -145,7 +145,7 @@ func (l *life) actions() map[string]func(*rapid.T) {
 			unlocked := l.wires.now().Unlocked
 			require.True(t, !unlocked || l.mayBeUnlocked(), "unlocked for no reason, or for too long")
 			require.True(t, unlocked || !l.fire)
-			require.Equal(t, l.lockdown, l.Controller.Doors()[0].State.Lockdown)
+			require.Equal(t, l.lockdown, l.Doors()[0].State.Lockdown)
 		},
 	}
 }

@@ -43,16 +43,18 @@ func (h *Harness) doorbell(b config.Button) spec {
 	if b.Topic == "" {
 		return spec{}
 	}
-	listen := func(ctx context.Context) error {
-		h.site.MQTT.Listen(ctx, b.Topic, func(payload []byte) {
-			// An empty message only clears a retained one.
-			if len(payload) > 0 && (b.Payload == "" || string(payload) == b.Payload) {
-				h.door.Ring()
-			}
-		})
-		return nil
+	heard := func(payload []byte) {
+		// An empty message only clears a retained one.
+		if len(payload) > 0 && (b.Payload == "" || string(payload) == b.Payload) {
+			h.door.Ring()
+		}
 	}
-	return spec{name: "doorbell", settings: fmt.Sprintf("%q %q", b.Topic, b.Payload), claim: func(func(error)) (claimed, error) { return claimed{run: listen}, nil }}
+	return spec{name: "doorbell", settings: fmt.Sprintf("%q %q", b.Topic, b.Payload), claim: func(func(error)) (claimed, error) {
+		return claimed{run: func(ctx context.Context) error {
+			h.site.MQTT.Listen(ctx, b.Topic, heard)
+			return nil
+		}}, nil
+	}}
 }
 
 func (h *Harness) reader(in wiegand.In) spec {
