@@ -7,4 +7,5 @@ func (s *Service) Reconfigure(c config.Config) {
 	s.Config = c
 	s.Gallery.SetLevel(c.Recognition.Security)
 	s.Cameras.SetFile(c.Cameras)
+	s.followDoors(c.Doors)
 }
