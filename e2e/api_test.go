@@ -40,6 +40,7 @@ func TestTheAPIKeepsItsContract(t *testing.T) {
 	camera.Loop(testkit.Clip(t, "again"))
 
 	c.manageAccess()
+	c.managePermits()
 	c.enrolByUpload()
 	c.addCamera(camera)
 	c.watchPreview()

@@ -56,6 +56,7 @@ func (b *Book) Import(rows []Row, dryRun bool) (Imported, error) {
 		p.blame(row.Line, p.add(row))
 	}
 	p.checkCardsOfOthers()
+	p.checkSpellings()
 	if p.problems != nil {
 		return Imported{}, p.refusal()
 	}
@@ -96,11 +97,16 @@ func (p *plan) add(row Row) error {
 	if err != nil {
 		return err
 	}
+	person, known := p.book.gallery.Named(name)
+	if !known {
+		// Cells pick up no-break spaces and line breaks that nobody sees.
+		name = strings.Join(strings.Fields(name), " ")
+		person, known = p.book.gallery.Named(name)
+	}
 	if first, ok := p.names[name]; ok {
 		return fmt.Errorf("%q is on line %d too; give a person one row, and two people different names", name, first)
 	}
 	p.names[name] = row.Line
-	person, known := p.book.gallery.Named(name)
 	if !known && strings.Contains(name, "?") {
 		return fmt.Errorf("%q has a question mark, which Excel puts in the place of what it cannot save; save the sheet as \"CSV UTF-8\"", name)
 	}
@@ -162,6 +168,24 @@ func (p *plan) checkCardsOfOthers() {
 	}
 }
 
+// checkSpellings keeps a row that is meant to suspend someone from adding their double instead.
+func (p *plan) checkSpellings() {
+	if len(p.create) == 0 {
+		return
+	}
+	absent := map[string]string{}
+	for _, known := range p.book.gallery.People() {
+		if p.names[known.Name] == 0 {
+			absent[gallery.Likeness(known.Name)] = known.Name
+		}
+	}
+	for _, added := range p.create {
+		if known, ok := absent[gallery.Likeness(added.Name)]; ok {
+			p.blame(p.names[added.Name], fmt.Errorf("%q may be %q, who is listed already; spell it so or, if they are two, first add the new one with `lintel people add`", added.Name, known))
+		}
+	}
+}
+
 func (p *plan) refusal() error {
 	slices.SortStableFunc(p.problems, func(a, b problem) int { return a.line - b.line })
 	var lines []string
@@ -187,6 +211,7 @@ func differences(a, b Permit) []string {
 	note("cards", slices.Equal(a.Cards, b.Cards))
 	note("from", a.From == b.From)
 	note("until", a.Until == b.Until)
-	note("suspended", a.Suspended == b.Suspended)
+	note("suspended", a.Suspended || !b.Suspended)
+	note("resumed", b.Suspended || !a.Suspended)
 	return parts
 }

@@ -48,6 +48,16 @@ func TestImport(t *testing.T) {
 	require.Equal(t, 3, got.Unchanged)
 }
 
+func TestAMisspeltNameAddsNoDouble(t *testing.T) {
+	s := newSite(t)
+	s.add("Zoë Lee", Edit{})
+	_, err := s.Import([]Row{{Line: 2, Name: "ZOE\u00a0 lee", Edit: Edit{Suspended: new(true)}}}, false)
+	require.ErrorContains(t, err, `line 2: "ZOE lee" may be "Zoë Lee"`)
+	done, err := s.Import([]Row{{Line: 2, Name: "Zoe Lee"}, {Line: 3, Name: "Zoë Lee", Edit: Edit{Suspended: new(true)}}}, false)
+	require.NoError(t, err)
+	require.Equal(t, []ImportedRow{{2, "Zoe Lee", true, []string{}}, {3, "Zoë Lee", false, []string{"suspended"}}}, done.Rows)
+}
+
 func TestAnImportThatCannotBeStoredAddsNobody(t *testing.T) {
 	s := newSite(t)
 	ada := s.add("Ada", Edit{})

@@ -145,6 +145,9 @@ func CleanName(name string) (string, error) {
 	return name, nil
 }
 
+// Likeness is the same for names that differ only in case, accents and spaces.
+func Likeness(name string) string { return strings.Join(strings.Fields(fold(name)), "") }
+
 func summary(p *store.Person) Person {
 	return Person{ID: p.ID, Name: p.Name, Templates: len(p.Templates)}
 }

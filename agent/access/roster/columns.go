@@ -44,7 +44,7 @@ var synonyms = map[column][]string{
 	from:      {"valid from", "start", "start date"},
 	until:     {"valid until", "valid to", "to", "end", "end date", "expires", "expiry", "expiry date"},
 	suspended: nil,
-	ignore:    nil,
+	ignore:    {"note", "notes", "remark", "remarks", "comment", "comments", "email", "phone", "mobile", "department", "title"},
 }
 
 // headings maps each simplified heading to its column, with those that the user has chosen.
@@ -118,6 +118,8 @@ func (s *sheet) checkHeader() error {
 		return fmt.Errorf("these columns mean nothing to Lintel: %.40q; say what each is, as with --column \"%.40s=ignore\", choosing from: %s", unknown[:min(len(unknown), 20)], unknown[0], allColumns())
 	case s.has(name) && (s.has(firstName) || s.has(lastName)):
 		return errors.New("there is a column for the name, and one for a part of it; ignore one of them, or use --column \"name=last name\"")
+	case slices.ContainsFunc(s.above, func(cells []string) bool { return len(cells) >= s.width() && filled(cells) >= min(2, s.width()) }):
+		return errors.New("a row above the headings may be a person, as after sorting the whole sheet; move it below them, or delete it")
 	case s.has(facility) && !s.has(cards):
 		return errors.New("there is a column for the facility, but none for the card")
 	}

@@ -73,10 +73,10 @@ func read(f File) ([]access.Row, error) {
 	rows := make([]access.Row, len(records))
 	for i, r := range records {
 		rows[i] = s.row(r)
-	}
-	// Short rows are usual, but not at the very end of a file.
-	if last := len(records) - 1; last >= 0 && len(records[last].cells) < s.width() && !strings.HasSuffix(text, "\n") {
-		rows[last].Problem = errors.New("the file ends in the middle of this row; if it is whole, add the missing separators")
+		// Rows may lack their last, empty cells. But a footnote is no person, and a file may have been cut short.
+		if len(r.cells) < s.width() && (len(r.cells) == 1 || i == len(records)-1 && !strings.HasSuffix(text, "\n")) {
+			rows[i].Problem = fmt.Errorf("the row has %d of the %d cells; if it is a person, and whole, add the missing separators", len(r.cells), s.width())
+		}
 	}
 	return rows, nil
 }
@@ -105,6 +105,7 @@ func (f File) text() (string, error) {
 // sheet is a file that has been read as far as its header.
 type sheet struct {
 	reader *csv.Reader
+	above  [][]string
 	header []string
 	// columns are those of the header's cells. One with no heading is empty.
 	columns []column
@@ -119,7 +120,7 @@ type record struct {
 // findHeader takes the separator that makes the most sense of the header.
 func findHeader(text string, known map[string]column) (*sheet, error) {
 	separators := []rune{noSeparator, ',', ';', '\t', '|'}
-	if first, _, _ := strings.Cut(text, "\n"); strings.HasPrefix(strings.ToLower(strings.TrimLeft(first, `"`)), "sep=") {
+	if first, _, _ := strings.Cut(text, "\n"); isSeparatorLine(first) {
 		stated, _ := utf8.DecodeRuneInString(strings.TrimLeft(first, `"`)[len("sep="):])
 		separators = append(separators, stated)
 	}
@@ -135,12 +136,21 @@ func findHeader(text string, known map[string]column) (*sheet, error) {
 	return best, best.checkHeader()
 }
 
+// isSeparatorLine recognises Excel's "sep=;".
+func isSeparatorLine(line string) bool {
+	return strings.HasPrefix(strings.ToLower(strings.TrimLeft(line, `"`)), "sep=")
+}
+
 func headerWith(separator rune, text string, known map[string]column) *sheet {
 	reader := csv.NewReader(strings.NewReader(text))
 	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	var above [][]string
 	for range maxTitleRows + 1 {
 		cells, _ := reader.Read() // a row that cannot be read is no header
-		s := &sheet{reader: reader, header: cells}
+		s := &sheet{reader: reader, above: above, header: cells}
+		if len(cells) > 0 && !isSeparatorLine(cells[0]) {
+			above = append(above, cells)
+		}
 		for _, cell := range cells {
 			s.columns = append(s.columns, known[simplify(cell)])
 		}
@@ -163,7 +173,7 @@ func (s *sheet) records() (records []record, _ error) {
 			return records, nil
 		case len(records) == maxRows:
 			return nil, refusal.TooLarge.Errorf("the file may have %d rows; import it in parts", maxRows)
-		case !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" }), slices.Equal(cells, s.header):
+		case filled(cells) == 0, slices.Equal(cells, s.header):
 			continue
 		}
 		line, _ := s.reader.FieldPos(0)
@@ -172,4 +182,13 @@ func (s *sheet) records() (records []record, _ error) {
 		}
 		records = append(records, record{line, cells})
 	}
+}
+
+func filled(cells []string) (n int) {
+	for _, cell := range cells {
+		if strings.TrimSpace(cell) != "" {
+			n++
+		}
+	}
+	return n
 }

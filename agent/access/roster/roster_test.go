@@ -62,7 +62,7 @@ Lee, Jo[] [groups =[] cards =0 until 2027-02-01 suspended true]`
 	} {
 		require.Equal(t, want, strings.Replace(outcome(f), ":03456", ":3456", 1), name)
 	}
-	require.Equal(t, "Lee, Jo[] []", outcome(file("name\nLee, Jo\n")))
+	require.Equal(t, "Lee, Jo[] []", outcome(file("sep=;\nname\nLee, Jo\n")))
 }
 
 func TestDates(t *testing.T) {
@@ -119,7 +119,9 @@ func TestWhatCannotBeReadSaysWhy(t *testing.T) {
 		"is not HEADING=COLUMN":                   {Columns: []string{"a=pin"}},
 		"line 3: a quotation mark":                file("name,groups\nA,\n\"B,\nC,\n"),
 		"line 2: cell 3 has no heading":           file("name,groups\nLee, Jo,Staff\n"),
-		"line 2: the file ends in the middle":     file("name,groups,until\nAda,Sta"),
+		"line 3: the row has 1 of the 2":          file("name,groups\nAda,\nPrinted on Monday\n"),
+		"a row above the headings":                file("Ada,yes\nname,suspended\nZoe,no\n"),
+		"line 2: the row has 2 of the 3":          file("name,groups,until\nAda,Sta"),
 		`line 2: suspended is "maybe"`:            file("name,suspended\nAda,maybe\n"),
 		"too_large: the file may be 15 MB":        {Content: make([]byte, MaxSize+1)},
 		"too_large: the file may have 200000 row": file("name\n" + strings.Repeat("a\n", maxRows+1)),
