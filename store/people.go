@@ -258,7 +258,7 @@ func (p *People) put(tx *bolt.Tx, person *Person, enrolments []Enrolment) error 
 	}
 	for _, e := range enrolments {
 		t := e.Template
-		t.ID, t.Embedding = newID("t"), slices.Clone(t.Embedding)
+		t.ID, t.Embedding = NewID("t"), slices.Clone(t.Embedding)
 		if t.Added.IsZero() {
 			t.Added = time.Now()
 		}

@@ -33,9 +33,6 @@ func NewPerson(name string) Person {
 	return Person{ID: NewID("p"), Name: name, Created: time.Now().UTC()}
 }
 
-// NewID makes an opaque, random id.
-func NewID(prefix string) string { return newID(prefix) }
-
 // Commit stores all of a batch or none.
 func (p *People) Commit(b Batch) error {
 	p.writing.Lock()

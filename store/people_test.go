@@ -434,7 +434,7 @@ func fill(tb testing.TB, p *People, n int, crop face.Image) {
 	var ids []string
 	var slots []byte
 	for range n {
-		ids = append(ids, newID("p"))
+		ids = append(ids, NewID("p"))
 		s := p.keys.newSlot(ids[len(ids)-1], random(seedSize))
 		slots = append(slots, s[:]...)
 	}

@@ -45,7 +45,8 @@ type Enrolment struct {
 
 const idSize = 16
 
-func newID(prefix string) string { return prefix + strings.ToLower(rand.Text())[:idSize-len(prefix)] }
+// NewID makes an opaque, random id.
+func NewID(prefix string) string { return prefix + strings.ToLower(rand.Text())[:idSize-len(prefix)] }
 
 // A record is a row of fields, each after its length. JSON would make
 // start-up several times slower.

@@ -190,12 +190,13 @@ func (b *Book) drawPIN(site *siteRecord, length int) secret.Text {
 }
 
 func checkPIN(pin string) error {
+	const runs = "0123456789012345678901 9876543210987654321098"
 	if len(pin) < minPIN || len(pin) > maxPIN || strings.Trim(pin, "0123456789") != "" {
 		return refusal.Invalid.Errorf("a PIN has %d to %d digits, and nothing else", minPIN, maxPIN)
 	}
 	// A text that is found inside its own double is made of repeats.
 	repeats := strings.Contains((pin + pin)[1:2*len(pin)-1], pin)
-	if repeats || strings.Contains("0123456789012345678901 9876543210987654321098", pin) {
+	if repeats || strings.Contains(runs, pin) {
 		return refusal.Invalid.Errorf("a PIN that counts up or down, or repeats itself, is among the first that anyone tries; choose another")
 	}
 	return nil

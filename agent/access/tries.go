@@ -130,13 +130,12 @@ func (b *Book) Run(ctx context.Context, report func(error)) error {
 	for tick := time.Tick(tidyEvery); ; {
 		select {
 		case <-ctx.Done():
+			report(b.tries.save(time.Now()))
+			return nil
 		case <-b.tries.changed:
 		case <-tick:
 		}
-		ending := ctx.Err() != nil // before the last save, which must miss nothing
-		if report(b.tries.save(time.Now())); ending {
-			return nil
-		}
+		report(b.tries.save(time.Now()))
 	}
 }
 

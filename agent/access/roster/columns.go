@@ -153,9 +153,9 @@ func (s *sheet) row(r record) access.Row {
 		case facility:
 			site = cell
 		case from:
-			row.Edit.From, err = s.dates.read(cell)
+			row.Edit.From, err = s.date(cell)
 		case until:
-			row.Edit.Until, err = s.dates.read(cell)
+			row.Edit.Until, err = s.date(cell)
 		case suspended:
 			row.Edit.Suspended, err = yesOrNo(cell)
 		case "":
@@ -189,10 +189,14 @@ var (
 	calculated = regexp.MustCompile(`^\d+([.,]\d+|:\d\d:\d\d.*)$`)
 )
 
+// shortestListed is the fewest digits that count as a whole card beside a comma.
+const shortestListed = 7
+
 func cardsIn(cell, facility string) ([]string, error) {
 	// A comma also stands within a card, and within a number that a spreadsheet has formatted.
 	separators := access.Separators
-	if slices.ContainsFunc(split(cell, separators), func(card string) bool { return len(card) < len("1234567") && !strings.Contains(card, ":") }) || rounded.MatchString(cell) {
+	isFragment := func(part string) bool { return len(part) < shortestListed && !strings.Contains(part, ":") }
+	if strings.Contains(cell, ",") && (slices.ContainsFunc(split(cell, separators), isFragment) || rounded.MatchString(cell)) {
 		separators = strings.ReplaceAll(separators, ",", "")
 	}
 	list := split(cell, separators)

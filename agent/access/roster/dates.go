@@ -169,6 +169,14 @@ func dateOrder(given string, cells []dateCell) (order, error) {
 	return fitting[0], nil
 }
 
+func (s *sheet) date(cell string) (date *string, err error) {
+	if date = s.datesRead[cell]; date == nil {
+		date, err = s.dates.read(cell)
+		s.datesRead[cell] = date
+	}
+	return date, err
+}
+
 func (o order) read(cell string) (*string, error) {
 	if cell == "" {
 		return &cell, nil

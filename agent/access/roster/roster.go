@@ -110,6 +110,8 @@ type sheet struct {
 	// columns are those of the header's cells. One with no heading is empty.
 	columns []column
 	dates   order
+	// datesRead are by their cells, of which most repeat.
+	datesRead map[string]*string
 }
 
 type record struct {
@@ -147,7 +149,7 @@ func headerWith(separator rune, text string, known map[string]column) *sheet {
 	var above [][]string
 	for range maxTitleRows + 1 {
 		cells, _ := reader.Read() // a row that cannot be read is no header
-		s := &sheet{reader: reader, above: above, header: cells}
+		s := &sheet{reader: reader, above: above, header: cells, datesRead: map[string]*string{}}
 		if len(cells) > 0 && !isSeparatorLine(cells[0]) {
 			above = append(above, cells)
 		}
