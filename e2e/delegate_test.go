@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -80,6 +81,18 @@ func TestASiteWithoutANetworkOrPip(t *testing.T) {
 	s := newSite(t)
 	run[struct{}](s, "setup", "--offline", s.path("usb"))
 	s.env = append(s.env, "PATH=", "LINTEL_MIRROR="+s.path("usb"), "LINTEL_CACHE_DIR="+s.path("cache"))
-	run[struct{}](s, "setup", "--runtime", s.path("arm"), "--arch", "arm64")
-	s.enrolClipPeople("B")
+	for _, arch := range []string{"arm64", "amd64"} {
+		run[struct{}](s, "setup", "--runtime", s.path("prefix/lib/lintel"), "--arch", arch)
+	}
+	binary, err := os.ReadFile(program)
+	require.NoError(t, err)
+	require.NoError(t, os.Mkdir(s.path("prefix/bin"), 0o700))
+	require.NoError(t, os.WriteFile(s.path("prefix/bin/lintel"), binary, 0o700))
+
+	installed := s.command("enroll", "B", s.dataset("clip_people/B/milk.jpg"))
+	installed.Path = s.path("prefix/bin/lintel")
+	output, err := installed.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	cached, _ := filepath.Glob(s.path("cache/litert-*"))
+	require.Empty(t, cached, "it has a runtime of its own")
 }

@@ -139,6 +139,7 @@ func (c *child) load(ctx context.Context, q loadRequest) (t trial, err error) {
 		return t, err
 	}
 	t.Taken, t.Operators = n.Delegated()
+	_ = n.Run() // A driver may compile its kernels now, for longer than LiteRT waits.
 	if t.Gap, err = check(reference, n, q.Shape, q.Form); err == nil {
 		start := time.Now()
 		err = n.Run()
