@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -109,6 +110,7 @@ func TestAFasterWayThatBurnsTheCoresLoses(t *testing.T) {
 	holder := &entrant{pace: pace{heats: [2]time.Duration{time.Hour, time.Hour}, processor: time.Millisecond}}
 	e := &entrant{clock: unix.CLOCK_MONOTONIC, run: func() error {
 		for start := now(unix.CLOCK_PROCESS_CPUTIME_ID); now(unix.CLOCK_PROCESS_CPUTIME_ID)-start < 2*time.Millisecond; {
+			runtime.Gosched()
 		}
 		return nil
 	}}

@@ -17,10 +17,12 @@ import (
 
 // What the stages are timed on.
 const (
-	FrameWidth, FrameHeight = 1280, 720
-	People, TemplatesEach   = 1000, 5
+	FrameWidth  = 1280
+	FrameHeight = 720
+	People      = 1000
 
-	faceShare = 0.3
+	templatesEach = 5
+	faceShare     = 0.3
 )
 
 // Stage is how long one took, with the cropping and scaling around its networks.
@@ -75,7 +77,7 @@ func timed(ctx context.Context, name string, work func() error) (Stage, error) {
 func strangers(probe face.Sample) *match.Index {
 	random, index := rand.New(rand.NewPCG(1, 0)), match.NewIndex(match.Standard)
 	for person := range People {
-		templates := make([]match.Template, TemplatesEach)
+		templates := make([]match.Template, templatesEach)
 		for i := range templates {
 			values := make([]float32, len(probe.Embedding))
 			for k := range values {
