@@ -34,6 +34,11 @@ Under delegate: auto, it then finds the fastest way to run each network here.`,
   LINTEL_MIRROR=/media/usb/lintel lintel setup      on the board without one`,
 		Args: needs(0, 0),
 	}
+	c.PreRun = func(*cobra.Command, []string) {
+		if offline != "" || runtimeDir != "" { // Neither touches the cache, and the folder may be root's.
+			staysRoot(c)
+		}
+	}
 	c.RunE = a.action(func(ctx context.Context, _ []string) error {
 		switch given := c.Flags().Changed; {
 		case given("offline") && offline == "", given("runtime") && runtimeDir == "":
