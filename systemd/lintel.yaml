@@ -1,5 +1,5 @@
 # Lintel's settings. Upgrades never touch this file.
-# After a change: sudo systemctl reload-or-restart lintel
+# After a change: sudo systemctl reload lintel
 # Every key is described in the manual's configuration.md.
 
 # The console, on every network of this machine, over TLS.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"crypto/tls"
+	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
@@ -20,7 +21,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lintel/agent/event"
-	"lintel/testkit/mqtttest"
 )
 
 // board is an emulated arm64 machine that has booted Debian. The kit is at /kit.
@@ -28,7 +28,6 @@ type board struct {
 	machine
 	// folder is boot-board's.
 	folder, kit, deb, consolePort string
-	broker                        *mqtttest.Mosquitto
 }
 
 func freePort(t *testing.T) string {
@@ -56,13 +55,15 @@ func bootBoard(t *testing.T) board {
 	h := host(t)
 	h.run("e2e/install/make-root %q %s arm64 %s", root, suites[release], boardPackages(t, "bin/deb/"+deb))
 
-	b := board{folder: t.TempDir(), kit: kit(t, "bin/deb/"+deb), deb: "/kit/" + deb, consolePort: freePort(t), broker: mqtttest.StartMosquitto(t, mqtttest.Config{})}
+	b := board{folder: t.TempDir(), kit: kit(t, "bin/deb/"+deb), deb: "/kit/" + deb, consolePort: freePort(t)}
 	h.start(fmt.Sprintf("exec e2e/install/boot-board %q %q %q %s %s", root, b.kit, b.folder, freePort(t), b.consolePort))
 	b.machine = machine{t, func(script string) *exec.Cmd {
 		return exec.Command("ssh", "-F", filepath.Join(b.folder, "ssh"), "board", script)
 	}}
 	b.awaitSuccess("true")
 	b.run("mkdir /kit; echo kit /kit 9p trans=virtio,ro,msize=512000,cache=loose >>/etc/fstab; systemctl daemon-reload; mount /kit" + withAdmin)
+	// The broker is the board's own, as one here would find the board's clock too slow for its keep-alive.
+	b.run("systemd-run --property=StandardOutput=file:/run/heard mosquitto_sub --verbose --topic 'lintel/#'")
 	return b
 }
 
@@ -78,6 +79,7 @@ func TestBoard(t *testing.T) {
 		{"names Ada over MQTT", board.match},
 		{"is confined", board.confinement},
 		{"drives a line", board.driveLine},
+		{"reloads", board.reload},
 		{"restarts when frozen", board.freeze},
 		{"takes its key as a credential", board.credential},
 		{"keeps its data when removed", board.remove},
@@ -114,7 +116,7 @@ func (b board) installBesideBroker() {
 	said := b.install("/kit/offline")
 	require.Contains(b, said, "does not start")
 	require.Contains(b, said, "if that is your MQTT broker")
-	b.run("systemctl disable --now mosquitto")
+	b.run("echo 'mqtt: {url: mqtt://127.0.0.1}' >>/etc/lintel/lintel.yaml")
 	b.awaitSuccess("systemctl is-active lintel")
 }
 
@@ -132,19 +134,19 @@ func (b board) installWithLink() {
 }
 
 func (b board) configure(yaml string) {
-	b.run("cat >>/etc/lintel/lintel.yaml <<'END'\n%s\nEND\nsystemctl restart lintel", yaml)
+	b.run("cat >>/etc/lintel/lintel.yaml <<'END'\n%s\nEND\nsystemctl reload lintel", yaml)
 }
 
 func (b board) match() {
-	subscriber := b.broker.Subscribe("lintel/board/#")
 	b.run("%s", asAdmin("sudo lintel enroll Ada ~/ada.jpg"))
-	b.configure(fmt.Sprintf("cameras: [{name: front, url: /kit/door.mkv}]\nmqtt: {url: %q}", strings.Replace(b.broker.URL(), "127.0.0.1", "10.0.2.2", 1)))
-	match := b.awaitEvent(subscriber, event.Match)
+	b.configure("cameras: [{name: front, url: /kit/door.mkv}]")
+	var match event.Event
+	require.NoError(b, json.Unmarshal([]byte(b.awaitSuccess("grep --max-count=1 -oP '^lintel/board/match \\K.*' /run/heard")), &match))
 	require.Equal(b, "Ada", match.Person.Name)
 	require.Contains(b, b.run("systemctl status lintel"), "/usr/bin/lintel-capture")
 	b.Logf("score %v; the service's memory is %s bytes, of %s", match.Score, b.property("MemoryCurrent"), b.property("MemoryMax"))
 	// An emulated board has no time for a camera and the other steps too.
-	b.run("sed -i /^cameras/d /etc/lintel/lintel.yaml; systemctl restart lintel")
+	b.run("sed -i /^cameras/d /etc/lintel/lintel.yaml; systemctl reload lintel")
 }
 
 func (b board) confinement() {
@@ -173,24 +175,30 @@ func (b board) awaitLevels(since, want string) {
 
 func (b board) driveLine() {
 	b.configure("doors: [{name: front, asks: any, remote_unlock: true, unlock_seconds: 10, lock: {chip: 9030000.pl061, line: '5', active: high}}]")
+	b.awaitSuccess("lintel door list | grep front")
 	before := b.lockLevels()
 	require.NotContains(b, before, "1", "the lock opened as the service started")
 	b.run("%s", asAdmin("sudo lintel door unlock front"))
 	b.awaitLevels(before, "10")
 }
 
+func (b board) reload() {
+	daemon := b.property("MainPID")
+	b.refuses("failed", "echo 'no_such_key: 1' >>/etc/lintel/lintel.yaml; systemctl reload lintel")
+	b.run("sed -i '/no_such_key/d; s/name: front/name: back/' /etc/lintel/lintel.yaml; systemctl reload lintel")
+	b.awaitSuccess("lintel door list | grep back")
+	require.Equal(b, daemon, b.property("MainPID"))
+}
+
 // The daemon freezes with the door unlocked, so the unit must also lock it again.
 func (b board) freeze() {
-	subscriber, levels, frozen := b.broker.Subscribe("lintel/board/status"), b.lockLevels(), b.property("MainPID")
-	b.run("lintel door unlock front; kill -STOP %s", frozen)
+	levels, frozen := b.lockLevels(), b.property("MainPID")
+	b.run("lintel door unlock back; kill -STOP %s", frozen)
 	b.awaitSuccess("test $(systemctl show lintel --value --property=NRestarts) = 1; systemctl is-active lintel")
 	require.NotEqual(b, frozen, b.property("MainPID"))
-	b.run("journalctl --unit=lintel --grep='Watchdog timeout'; journalctl --unit=lintel --grep='1 pin idle'")
+	b.run("journalctl --unit=lintel --grep='Watchdog timeout'; journalctl --unit=lintel --grep='1 pin put back'")
 	b.awaitLevels(levels, "10")
-	b.await("it is online again", func() bool {
-		said := subscriber.Messages()
-		return len(said) > 1 && said[len(said)-1].Payload == "online"
-	})
+	b.awaitSuccess("grep lintel/board/status /run/heard | tail -2 | xargs | grep 'offline .* online'")
 }
 
 func (b board) credential() {

@@ -45,7 +45,7 @@ func (m machine) start(script string) {
 // mainJob enrols Ada, and sees her named over MQTT from another clip.
 func (m machine) mainJob() {
 	m.refuses("put sudo before", "%s", asAdmin("lintel people list"))
-	m.run("%s", asAdmin("sudo LINTEL_MIRROR=/kit/offline lintel setup && sudo lintel enroll Ada ~/ada.jpg"))
+	m.run("%s", asAdmin("sudo LINTEL_MIRROR=/kit/offline lintel setup --no-tuning && sudo lintel enroll Ada ~/ada.jpg"))
 	m.Run("serving", func(t *testing.T) {
 		m, broker := machine{t, m.command}, mqtttest.StartMosquitto(t, mqtttest.Config{})
 		subscriber := broker.Subscribe("lintel/#")

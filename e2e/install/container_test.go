@@ -62,7 +62,7 @@ type images struct {
 
 func newImages(t *testing.T) images {
 	i := images{host(t), fmt.Sprintf("BUILDAH_ISOLATION=chroot buildah --root %q --runroot %q --storage-driver vfs", t.TempDir(), t.TempDir())}
-	i.run("base=$(%s from scratch); %[1]s add $base %q /; %[1]s config --env PATH=/usr/local/bin:/usr/sbin:/usr/bin $base; %[1]s commit --rm $base debian",
+	i.run("base=$(%s from scratch); %[1]s add $base %q /; %[1]s config --env PATH=/usr/local/bin:/usr/sbin:/usr/bin $base; %[1]s commit --rm $base localhost/debian",
 		i.buildah, minimalRoot(t, "debian13"))
 	return i
 }

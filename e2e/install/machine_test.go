@@ -73,12 +73,14 @@ func (m machine) await(what string, holds func() bool) {
 	}
 }
 
-func (m machine) awaitSuccess(script string, args ...any) {
+func (m machine) awaitSuccess(script string, args ...any) (output string) {
 	m.Helper()
 	m.await(script, func() bool {
-		_, err := m.try(script, args...)
+		var err error
+		output, err = m.try(script, args...)
 		return err == nil
 	})
+	return output
 }
 
 // awaitEvent waits for one that was published on its own topic, and so in time.
