@@ -137,7 +137,9 @@ func TestDoorLatency(t *testing.T) {
 	cuts, parts := "", ""
 	for i, person := range people {
 		clips = append(clips, testkit.Clip(t, clipOf[person]))
-		cuts, parts = cuts+fmt.Sprintf("[%d]trim=end_frame=12[v%[1]d];", i), parts+fmt.Sprintf("[v%d]", i)
+		// Each stands apart from the last, and so is a new face at once.
+		cuts += fmt.Sprintf("[%d]trim=end_frame=12,crop=440:480:100:0,pad=640:480:%d:0[v%[1]d];", i, i%2*200)
+		parts += fmt.Sprintf("[v%d]", i)
 	}
 	queue := testkit.FFmpeg(t, "queue.mp4", "-filter_complex "+cuts+parts+"concat=n=4 -preset ultrafast -crf 18", clips...)
 	d.configure(fmt.Sprintf("cameras: [{name: porch, url: %q}]\ndoors: [{name: front, camera: porch, asks: face, cool_down_seconds: 1, %s}]", queue, lockPin))
