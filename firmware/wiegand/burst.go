@@ -68,7 +68,6 @@ func (b *burst) reading() Reading {
 		r.Err = ErrNoise
 	default:
 		r.Frame = frame
-		r.Card, r.Err = frame.Card()
 	}
 	return r
 }

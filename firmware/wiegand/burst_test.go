@@ -28,8 +28,7 @@ func readAll(pulses []gpio.Edge) (readings []Reading) {
 }
 
 func TestWhatComesOverRealWires(t *testing.T) {
-	const card Card = 0xD41B81
-	frame, _ := card.Frame(Bits26)
+	frame, _ := Card(0xD41B81).Frame(Bits26)
 	sound := func() []gpio.Edge { return pulsesOf(frame, 2*time.Millisecond) }
 	echo := func(line int) []gpio.Edge {
 		return append(sound(), gpio.Edge{Line: line, At: sound()[25].At.Add(5 * time.Microsecond)})
@@ -53,9 +52,10 @@ func TestWhatComesOverRealWires(t *testing.T) {
 		readings := readAll(c.pulses)
 		require.Len(t, readings, 1, name)
 		require.Equal(t, c.err, readings[0].Err, name)
-		require.Equal(t, c.err == nil, readings[0].Card == card, name)
+		require.Equal(t, c.err == nil, readings[0].Frame == frame, name)
 	}
-	require.ErrorContains(t, readAll(pulsesOf(Frame{Len: 37}, time.Millisecond))[0].Err, "cards of 37 bits are not supported")
+	raw := Frame{0x1234567890, 37}
+	require.Equal(t, raw.Value, readAll(pulsesOf(raw, time.Millisecond))[0].Frame.Value)
 }
 
 // Each byte is a pulse: its line, whether it follows a loss, and its step in time, which may be backwards.
@@ -79,12 +79,13 @@ func FuzzPulses(f *testing.F) {
 		for _, r := range readAll(pulses) {
 			switch {
 			case r.Err != nil:
-				require.True(t, r.Card == 0 && r.Key == 0)
+				require.True(t, r.Frame == Frame{} && r.Key == 0)
 			case r.Key != 0:
 				require.Contains(t, "0123456789*#", string(r.Key))
 				accounted += 4
 			default:
-				accounted += 26
+				require.True(t, r.Frame.Len >= 24 && r.Frame.Len <= 64)
+				accounted += r.Frame.Len
 			}
 		}
 		require.LessOrEqual(t, accounted, len(pulses))

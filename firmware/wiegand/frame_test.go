@@ -96,7 +96,7 @@ func TestNeitherACardNorAKeyCanBePrinted(t *testing.T) {
 			}
 			return a
 		}}
-		for _, value := range []any{card, frame, wiegand.Reading{Card: card, Key: key}} {
+		for _, value := range []any{card, frame, wiegand.Reading{Frame: frame, Key: key}} {
 			fmt.Fprintf(&out, "%v %+[1]v %#[1]v %[1]d %[1]x %[1]s", value)
 			slog.New(slog.NewTextHandler(&out, noTime)).Info("", "value", value)
 			slog.New(slog.NewJSONHandler(&out, noTime)).Info("", "value", value)

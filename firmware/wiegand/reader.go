@@ -13,7 +13,6 @@ import (
 type Reading struct {
 	// Frame has 24 to 64 bits. Its parity is not checked yet.
 	Frame Frame
-	Card  Card
 	// Key is a digit, '*' or '#'.
 	Key rune
 	Err error
