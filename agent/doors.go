@@ -40,13 +40,16 @@ func (d *Daemon) startDoors(running *stack) error {
 		HasCamera: func(name string) bool {
 			return slices.ContainsFunc(d.Service.Cameras.All(), func(c cameras.Camera) bool { return c.Name == name })
 		},
-		Publish: func(e event.Event) {
-			d.Service.Journal.Append(e)
-			measure.Count(e)
-		},
-		Reporter: d.health.Reporter, Drove: measure.Drove, Log: d.Log,
+		Publish: d.Service.Journal.Append, Reporter: d.health.Reporter, Drove: measure.Drove, Log: d.Log,
 	})
 	measure.Watch(d.doors.Controller)
+	// Decisions are counted from the journal, since a command over MQTT can be denied before it reaches a door.
+	running.start(func(ctx context.Context) error {
+		return d.Service.Journal.Follow(ctx, func(e event.Event) error {
+			measure.Count(e)
+			return nil
+		})
+	})
 	d.doors.Apply(d.Config.Doors)
 	d.Service.Doors = d.doors.Controller
 	running.start(func(ctx context.Context) error {

@@ -38,15 +38,22 @@ func (a *app) doorCommand() *cobra.Command {
 
 // restoreCommand is no action, as a broken configuration must not leave a door open.
 func (a *app) restoreCommand() *cobra.Command {
-	restore := func(*cobra.Command, []string) error {
+	restore := func(command *cobra.Command, _ []string) error {
 		a.began = true
-		c, broken := config.Load(a.configFile)
-		record := wiring.RecordOf(cmp.Or(string(c.DataDir), os.Getenv("LINTEL_DATA_DIR"), string(config.Default().DataDir)))
+		var broken error
+		if a.config, broken = config.Load(a.configFile); broken != nil {
+			a.config = config.Default()
+			a.config.DataDir = cmp.Or(config.Path(os.Getenv("LINTEL_DATA_DIR")), a.config.DataDir)
+		}
+		if err := a.leaveRoot(command); err != nil {
+			return err
+		}
+		record := wiring.RecordOf(string(a.config.DataDir))
 		pins, recorded := record.Pins()
 		if !recorded && broken != nil {
 			return broken
 		} else if !recorded {
-			pins = wiring.Driven(c.Doors)
+			pins = wiring.Driven(a.config.Doors)
 		}
 		restored, err := wiring.Restore(pins)
 		a.out.result(struct {
