@@ -9,7 +9,6 @@ import (
 	"lintel/agent/config"
 	"lintel/agent/door/control"
 	"lintel/agent/door/wiring"
-	"lintel/agent/event"
 )
 
 // doors outlive a reload, after which Apply gives them their new settings.
@@ -44,11 +43,14 @@ func (d *Daemon) startDoors(running *stack) error {
 	})
 	measure.Watch(d.doors.Controller)
 	// Decisions are counted from the journal, since a command over MQTT can be denied before it reaches a door.
+	events := d.Service.Journal.FromNow()
 	running.start(func(ctx context.Context) error {
-		return d.Service.Journal.Follow(ctx, func(e event.Event) error {
-			measure.Count(e)
-			return nil
-		})
+		for ctx.Err() == nil {
+			if item, err := events.Next(ctx); err == nil {
+				measure.Count(item.Event)
+			}
+		}
+		return nil
 	})
 	d.doors.Apply(d.Config.Doors)
 	d.Service.Doors = d.doors.Controller

@@ -39,6 +39,7 @@ func (c *apiClient) workDoors() {
 	require.Equal(c, []bool{false, false}, lockdown)
 
 	require.Contains(c, c.expect(http.StatusOK, "GET /api/v1/events?type=granted&type=denied&type=door", nil), `"by":"account:owner"`)
+	c.expect(http.StatusOK, "GET /api/v1/events/verify", nil)
 	c.eventually("the denial is counted", func() bool {
 		return strings.Contains(c.expect(http.StatusOK, "GET /metrics", nil), `lintel_door_decisions_total{door="front",reason="lockdown",type="denied"} 1`)
 	})
