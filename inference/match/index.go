@@ -3,6 +3,7 @@
 package match
 
 import (
+	"iter"
 	"slices"
 
 	"lintel/face"
@@ -15,6 +16,13 @@ const margin = 0.08
 type Template struct {
 	ID string
 	face.Sample
+}
+
+// Packed is a template as an index holds it.
+type Packed struct {
+	ID, Model string
+	Embedding face.Packed
+	Traits    face.Traits
 }
 
 // Result is the owner whose template is nearest to a face. Nearest is not the
@@ -41,41 +49,86 @@ func (r Result) Excess() float32 { return r.Score - r.Threshold }
 // Index holds templates by their owner. Searches may run at once, but not
 // beside a change.
 type Index struct {
-	level  Level
-	owners map[string]*owner
-	sieve  sieve
+	level Level
+	// first has each owner's first template.
+	first  map[string]*row
+	sieves []*sieve
+	size   int
 	// base is the threshold that follows from the number of templates.
 	base float32
 }
 
-type owner struct {
-	id        string
-	templates []Template
-	// rows are the templates' places in the sieve.
-	rows []int
+// row is a template in its sieve.
+type row struct {
+	embedding face.Packed
+	traits    face.Traits
+	id, owner string
+	// next is the owner's next template.
+	next  *row
+	sieve *sieve
+	at    int
 }
 
 // NewIndex returns an empty index.
-func NewIndex(level Level) *Index { return &Index{level: level, owners: map[string]*owner{}} }
+func NewIndex(level Level) *Index { return &Index{level: level, first: map[string]*row{}} }
 
 // Set replaces an owner's templates. With none, the owner is removed.
-func (x *Index) Set(id string, templates []Template) {
-	if old := x.owners[id]; old != nil {
-		x.sieve.remove(old)
-		delete(x.owners, id)
+func (x *Index) Set(owner string, templates []Template) {
+	packed := make([]Packed, len(templates))
+	for i, t := range templates {
+		packed[i] = Packed{t.ID, t.Model, t.Embedding.Pack(), t.Traits}
 	}
-	if len(templates) > 0 {
-		x.owners[id] = &owner{id: id, templates: templates}
-		x.sieve.add(x.owners[id])
+	x.SetPacked(owner, packed)
+}
+
+// SetPacked is Set for templates that are packed already. It keeps their embeddings.
+func (x *Index) SetPacked(owner string, templates []Packed) {
+	for r := x.first[owner]; r != nil; r = r.next {
+		r.sieve.remove(r)
+		x.size--
 	}
-	x.base = x.level.base(x.Size())
+	delete(x.first, owner)
+	for _, t := range slices.Backward(templates) {
+		r := &row{embedding: t.Embedding, traits: t.Traits, id: t.ID, owner: owner, next: x.first[owner], sieve: x.sieveFor(t.Model, t.Embedding)}
+		if r.sieve == nil {
+			r.sieve = &sieve{model: t.Model, values: len(t.Embedding.Coarse())}
+			x.sieves = append(x.sieves, r.sieve)
+		}
+		r.sieve.add(r)
+		x.first[owner] = r
+		x.size++
+	}
+	x.base = x.level.base(x.size)
+}
+
+// sieveFor is nil if no template could ever be compared with such an embedding.
+func (x *Index) sieveFor(model string, e face.Packed) *sieve {
+	for _, s := range x.sieves {
+		if s.model == model && s.values == len(e.Coarse()) {
+			return s
+		}
+	}
+	return nil
 }
 
 // SetLevel changes the security level.
-func (x *Index) SetLevel(level Level) { x.level, x.base = level, level.base(x.Size()) }
+func (x *Index) SetLevel(level Level) { x.level, x.base = level, level.base(x.size) }
 
 // Size is the number of templates.
-func (x *Index) Size() int { return len(x.sieve.rows) }
+func (x *Index) Size() int { return x.size }
+
+// NotOf gives the owner and the id of each template that another model made.
+func (x *Index) NotOf(model string) iter.Seq2[string, string] {
+	return func(yield func(owner, template string) bool) {
+		for _, s := range x.sieves {
+			for i := 0; s.model != model && i < len(s.rows); i++ {
+				if !yield(s.rows[i].owner, s.rows[i].id) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // Search finds the nearest owner. Only templates of the probe's model count.
 func (x *Index) Search(probe face.Sample) Result {
@@ -85,54 +138,13 @@ func (x *Index) Search(probe face.Sample) Result {
 	return Result{}
 }
 
-// Rank returns up to count owners, the nearest first.
-func (x *Index) Rank(probe face.Sample, count int) []Result {
-	ranked := make([]Result, 0, count+2)
-	highest := [2]Result{{Score: -1}, {Score: -1}}
-	for _, o := range x.sieve.near(probe.Embedding, max(shortlist, 2*count)) {
-		r := x.compare(o, &probe)
-		if r.Score > highest[0].Score {
-			highest = [2]Result{r, highest[0]}
-		} else if r.Score > highest[1].Score {
-			highest[1] = r
-		}
-		at := len(ranked)
-		for at > 0 && r.Excess() > ranked[at-1].Excess() {
-			at--
-		}
-		if r.Owner != "" && at <= count {
-			ranked = slices.Insert(ranked, at, r)[:min(count+1, len(ranked)+1)]
-		}
-	}
-	if len(ranked) > 1 {
-		// A template with a low threshold must not take a face that is more like someone else.
-		rival := highest[0]
-		if rival.Owner == ranked[0].Owner {
-			rival = highest[1]
-		}
-		ranked[0].Lead = min(ranked[0].Excess()-ranked[1].Excess(), ranked[0].Score-rival.Score)
-		for i := 1; i < len(ranked); i++ {
-			ranked[i].Lead = ranked[i].Excess() - ranked[0].Excess()
-		}
-	}
-	return ranked[:min(count, len(ranked))]
-}
-
 // Compare is the result for one owner, as though nobody else were near.
-func (x *Index) Compare(id string, probe face.Sample) Result {
-	if o := x.owners[id]; o != nil {
-		return x.compare(o, &probe)
-	}
-	return Result{}
-}
-
-func (x *Index) compare(o *owner, probe *face.Sample) (best Result) {
-	for i := range o.templates {
-		t := &o.templates[i]
-		if t.Model != probe.Model {
+func (x *Index) Compare(owner string, probe face.Sample) (best Result) {
+	for t := x.first[owner]; t != nil; t = t.next {
+		if t.sieve.model != probe.Model {
 			continue
 		}
-		r := Result{o.id, t.ID, probe.Score(t.Embedding), x.base + x.level.surcharge(&t.Traits, &probe.Traits), 1}
+		r := Result{owner, t.id, probe.Scale.Score(t.embedding.Cosine(probe.Embedding)), x.base + x.level.surcharge(&t.traits, &probe.Traits), 1}
 		if best.Owner == "" || r.Excess() > best.Excess() {
 			best = r
 		}
@@ -142,7 +154,8 @@ func (x *Index) compare(o *owner, probe *face.Sample) (best Result) {
 
 // Verify compares two faces with each other.
 func Verify(level Level, a, b face.Sample) Result {
-	x := NewIndex(level)
-	x.Set("a", []Template{{Sample: a}})
-	return x.Search(b)
+	if a.Model != b.Model {
+		return Result{}
+	}
+	return Result{Owner: "a", Score: b.Score(a.Embedding), Threshold: level.base(1) + level.surcharge(&a.Traits, &b.Traits), Lead: 1}
 }

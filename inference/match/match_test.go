@@ -81,6 +81,7 @@ func TestStricterLevelsAndLargerGalleriesNeverLowerAThreshold(t *testing.T) {
 		require.GreaterOrEqual(t, threshold(Relaxed, a, b), float32(0.3))
 		require.LessOrEqual(t, threshold(Relaxed, a, b), threshold(Standard, a, b)+1e-6)
 		require.Less(t, threshold(Standard, a, b), threshold(Strict, a, b))
+		require.GreaterOrEqual(t, min(Relaxed.surcharge(&a, &b), Strict.surcharge(&a, &b)), float32(leastSurcharge))
 		size := rapid.IntRange(0, 1e6).Draw(t, "size")
 		require.LessOrEqual(t, Standard.base(size), Standard.base(size+1))
 		require.GreaterOrEqual(t, Standard.Odds(size), 5000)
@@ -111,7 +112,7 @@ func TestRankIsASortOfEveryOwner(t *testing.T) {
 			require.False(t, i > 0 && r.Accepted())
 		}
 		if len(angles) > 1 {
-			require.InDelta(t, ranked[0].Score-probe.Score(direction(angles[1]).Embedding), ranked[0].Lead, 1e-5)
+			require.InDelta(t, ranked[0].Score-probe.Score(direction(angles[1]).Embedding), ranked[0].Lead, 1e-3)
 		}
 	})
 }
@@ -142,7 +143,7 @@ func TestALargeGalleryDecidesAsAnExactSearchWould(t *testing.T) {
 			index.Set(fmt.Sprint(id), []Template{{Sample: f.like(nil, 0, portrait)}, {Sample: f.like(probe.Embedding, 0.35+0.25*f.Float32(), portrait)}})
 		}
 		var exact []Result
-		for id := range index.owners {
+		for id := range index.first {
 			exact = append(exact, index.Compare(id, probe))
 		}
 		slices.SortFunc(exact, func(a, b Result) int { return cmp.Compare(b.Excess(), a.Excess()) })
@@ -166,27 +167,52 @@ func TestTheSieveFollowsEveryChange(t *testing.T) {
 			index.Set(fmt.Sprint(change/4), templates)
 		}
 		size := 0
-		for _, o := range index.owners {
-			for _, template := range o.templates {
-				require.Equal(t, []*owner{o}, index.sieve.near(template.Embedding, 1))
+		for _, r := range index.first {
+			for ; r != nil; r = r.next {
+				near := r.sieve.near(r.embedding, 1, 0).sorted
+				require.Len(t, near, 1)
+				require.Same(t, r, r.sieve.rows[near[0].row()])
+				require.Len(t, r.sieve.near(r.embedding, shortlist, 0).sorted, index.Size())
 				size++
 			}
 		}
 		require.Equal(t, size, index.Size())
-		require.Len(t, index.sieve.near(nil, shortlist), len(index.owners))
 	})
+}
+
+func TestARivalIsFoundBehindACrowdWhoseSignsAreNearer(t *testing.T) {
+	f, index := faces{rand.New(rand.NewPCG(2, 1))}, NewIndex(Standard)
+	probe := f.like(nil, 0, atTheDoor)
+	// bend keeps a face's signs, and lowers its score by making one value large.
+	bend := func(s face.Sample) face.Sample {
+		s.Embedding[f.IntN(512)] *= 1000
+		s.Embedding = face.Unit(s.Embedding)
+		return s
+	}
+	for i := 0; index.Size() < 2*shortlist; i++ {
+		if s := bend(f.like(probe.Embedding, 0.7, portrait)); probe.Score(s.Embedding) < 0.3 {
+			index.Set(fmt.Sprint(i), []Template{{Sample: s}})
+		}
+	}
+	index.Set("first", []Template{{Sample: f.like(probe.Embedding, 0.5, portrait)}})
+	require.True(t, index.Search(probe).Accepted())
+	index.Set("rival", []Template{{Sample: f.like(probe.Embedding, 0.5, portrait)}})
+	require.False(t, index.Search(probe).Accepted())
 }
 
 func BenchmarkSearch(b *testing.B) {
 	f := faces{rand.New(rand.NewPCG(1, 1))}
-	for _, size := range []int{1000, 100_000} {
+	for _, size := range []int{10, 1000, 10_000, 100_000} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
-			index, probe := NewIndex(Standard), f.like(nil, 0, atTheDoor)
+			index, probes := NewIndex(Standard), make([]face.Sample, 1000)
+			for i := range probes {
+				probes[i] = f.like(nil, 0, atTheDoor)
+			}
 			for i := range size {
 				index.Set(fmt.Sprint(i), []Template{{Sample: f.like(nil, 0, portrait)}})
 			}
-			for b.Loop() {
-				index.Search(probe)
+			for i := 0; b.Loop(); i++ {
+				index.Search(probes[i%len(probes)])
 			}
 		})
 	}

@@ -39,6 +39,8 @@ const (
 	forUnlikeViews = -0.03
 	// The embedder learnt from colour.
 	forInfrared = 0.03
+	// Nothing else lowers a threshold.
+	leastSurcharge = forUnlikeViews
 )
 
 func (l Level) tenfolds() float32 {

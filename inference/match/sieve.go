@@ -1,84 +1,131 @@
 package match
 
 import (
-	"math/bits"
+	"encoding/binary"
+	"math"
 	"slices"
+	"sort"
+	"sync"
 
 	"lintel/face"
 )
 
-// shortlist is how many templates get an exact score. Among 100,000, one that
-// scores near a threshold is by its signs alone far inside this many.
-const shortlist = 2048
-
 // signs has a bit for each of an embedding's first values: whether it is
-// positive. The more alike two embeddings are, the fewer of their signs differ.
+// negative. The more alike two embeddings are, the fewer of their signs differ.
 type signs [8]uint64
 
 const signBits = 64 * len(signs{})
 
-func signsOf(e face.Embedding) (s signs) {
-	for i, x := range e[:min(len(e), signBits)] {
-		if x > 0 {
-			s[i/64] |= 1 << (i % 64)
-		}
+func signsOf(e face.Packed) (s signs) {
+	var values [signBits]byte
+	copy(values[:], e.Coarse())
+	for i := range signBits / 8 {
+		// The bits' order does not matter, so each stays in its own byte.
+		s[i/8] |= binary.LittleEndian.Uint64(values[8*i:]) & 0x8080808080808080 >> (i % 8)
 	}
 	return s
 }
 
-func (s *signs) distance(o *signs) int {
-	return bits.OnesCount64(s[0]^o[0]) + bits.OnesCount64(s[1]^o[1]) + bits.OnesCount64(s[2]^o[2]) + bits.OnesCount64(s[3]^o[3]) +
-		bits.OnesCount64(s[4]^o[4]) + bits.OnesCount64(s[5]^o[5]) + bits.OnesCount64(s[6]^o[6]) + bits.OnesCount64(s[7]^o[7])
-}
-
-// sieve holds the signs of every template side by side, so that a search reads
-// 64 bytes of each and not 2,048.
+// sieve holds the templates of one model. Their signs lie side by side, so that
+// a search reads only those 64 bytes of nearly all of them.
 type sieve struct {
-	rows   []signs
-	owners []*owner
+	model string
+	// values is the embeddings' length.
+	values int
+	signs  []signs
+	rows   []*row
 }
 
-func (s *sieve) add(o *owner) {
-	for _, t := range o.templates {
-		o.rows = append(o.rows, len(s.rows))
-		s.rows, s.owners = append(s.rows, signsOf(t.Embedding)), append(s.owners, o)
-	}
+func (s *sieve) add(r *row) {
+	r.at, s.signs, s.rows = len(s.rows), append(s.signs, signsOf(r.embedding)), append(s.rows, r)
 }
 
-// remove fills each of the owner's rows with the last one.
-func (s *sieve) remove(o *owner) {
-	for i := range o.rows {
-		row, last := o.rows[i], len(s.rows)-1
-		moved := s.owners[last]
-		moved.rows[slices.Index(moved.rows, last)] = row
-		s.rows[row], s.owners[row] = s.rows[last], moved
-		s.rows, s.owners = s.rows[:last], slices.Delete(s.owners, last, last+1)
-		o.rows[i] = -1
-	}
+// remove fills the row's place with the last one.
+func (s *sieve) remove(r *row) {
+	last := len(s.rows) - 1
+	s.signs[r.at], s.rows[r.at], s.rows[last].at = s.signs[last], s.rows[last], r.at
+	s.signs, s.rows = slices.Delete(s.signs, last, last+1), slices.Delete(s.rows, last, last+1)
 }
 
-// near returns the owners of at least the count templates whose signs are nearest, each once.
-func (s *sieve) near(probe face.Embedding, count int) []*owner {
-	wanted := signsOf(probe)
+// reach is the most signs in which a template with that score differs from the
+// probe. Their share is the angle between the two over a half turn, give or take
+// 0.39 over the root of their number; a few pairs in a million stray 4.5 times as far.
+func (s *sieve) reach(score float32, scale face.Scale) int {
+	bits := min(s.values, signBits)
+	usual := sort.Search(bits, func(d int) bool { return scale.Score(float32(math.Cos(math.Pi*float64(d)/float64(bits)))) < score })
+	return usual + int(4.5*0.39*math.Sqrt(float64(bits)))
+}
+
+// place is a row's number, and in how many signs it differs from a probe.
+type place uint64
+
+func (p place) row() int      { return int(p >> 16) }
+func (p place) distance() int { return int(uint16(p)) }
+
+// nearest is what a pass over the signs found, with its working space.
+type nearest struct {
+	found, sorted []place
+	distances     [512]uint16
+}
+
+var spare = sync.Pool{New: func() any { return new(nearest) }}
+
+func (n *nearest) release() { spare.Put(n) }
+
+// near sorts by distance the rows that are within reach, and at least count.
+func (s *sieve) near(probe face.Packed, count, reach int) *nearest {
+	n, wanted := spare.Get().(*nearest), signsOf(probe)
+	// kept counts the rows within limit, which falls as nearer ones are found.
 	var counts [signBits + 1]int
-	distances := make([]uint16, len(s.rows))
-	for i := range s.rows {
-		d := s.rows[i].distance(&wanted)
-		distances[i] = uint16(d)
-		counts[d]++
-	}
-	limit := 0
-	for within := counts[0]; within < count && limit < signBits; within += counts[limit] {
-		limit++
-	}
-	var owners []*owner
-	isNear := func(row int) bool { return int(distances[row]) <= limit }
-	for row := range distances {
-		if isNear(row) {
-			if o := s.owners[row]; row == o.rows[slices.IndexFunc(o.rows, isNear)] {
-				owners = append(owners, o)
-			}
+	found, limit, kept := n.found[:0], signBits, 0
+	for start := 0; start < len(s.signs); start += len(n.distances) {
+		block := s.signs[start:min(start+len(n.distances), len(s.signs))]
+		distances(&wanted, block, n.distances[:len(block)])
+		from := len(found)
+		found = appendWithin(found, n.distances[:len(block)], start, limit)
+		for _, p := range found[from:] {
+			counts[p.distance()]++
+		}
+		for kept += len(found) - from; limit > reach && kept-counts[limit] >= count; limit-- {
+			kept -= counts[limit]
 		}
 	}
-	return owners
+	n.found, n.sorted = found, slices.Grow(n.sorted[:0], kept)[:kept]
+	for d, before := 0, 0; d <= limit; d++ {
+		counts[d], before = before, before+counts[d]
+	}
+	for _, p := range found {
+		if d := p.distance(); d <= limit {
+			n.sorted[counts[d]] = p
+			counts[d]++
+		}
+	}
+	return n
+}
+
+// appendWithin writes every place and keeps some, as a branch could not be foreseen.
+func appendWithin(found []place, distances []uint16, first, limit int) []place {
+	found = slices.Grow(found, len(distances))
+	room, kept := found[len(found):][:len(distances)], 0
+	for i, d := range distances {
+		room[kept] = place(first+i)<<16 | place(d)
+		kept -= (int(d) - limit - 1) >> 63
+	}
+	return found[:len(found)+kept]
+}
+
+// atMost gives for each place a coarse cosine that the real one does not pass.
+func (s *sieve) atMost(probe face.Packed, places []place, cosines *[batch]float32) {
+	// Short loops let the processor wait for many rows at once.
+	var embeddings [batch]face.Packed
+	for i, p := range places {
+		embeddings[i] = s.rows[p.row()].embedding
+	}
+	for _, e := range embeddings[:len(places)] {
+		prefetch(e.Coarse())
+	}
+	for i, e := range embeddings[:len(places)] {
+		// The allowance is ten deviations of what rounding adds.
+		cosines[i] = float32(dot(probe.Coarse(), e.Coarse()))*probe.Step*e.Step + 2*(probe.Step+e.Step)
+	}
 }
