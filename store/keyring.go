@@ -9,10 +9,10 @@ import (
 	"crypto/sha512"
 	"errors"
 	"fmt"
+	"hash"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"lintel/store/durable"
@@ -44,7 +44,8 @@ func (s *slot) check() []byte { return s[idSize+seedSize:] }
 // keyring is every person's key: one file of slots, which are never moved or
 // used again. It takes one writer at a time, and readers never wait for the disk.
 type keyring struct {
-	master []byte
+	// macs are keyed with the master key.
+	macs sync.Pool
 	// site seals what belongs to no one person.
 	site cipher.AEAD
 	file *os.File
@@ -70,7 +71,7 @@ func openKeyring(dir string, inUse bool) (*keyring, error) {
 	if len(master) != masterSize {
 		return nil, keysError(masterPath, "is damaged")
 	}
-	k := &keyring{master: master}
+	k := &keyring{macs: sync.Pool{New: func() any { return hmac.New(sha512.New, master) }}}
 	siteSlot := k.newSlot(siteID, nil)
 	siteKey, _ := k.derive(&siteSlot)
 	if k.site, err = newCipher(siteKey); err != nil {
@@ -213,8 +214,10 @@ func (k *keyring) newSlot(id string, seed []byte) (s slot) {
 }
 
 func (k *keyring) derive(s *slot) (key, check []byte) {
-	mac := hmac.New(sha512.New, k.master)
-	mac.Write(slices.Concat(s.id(), s.seed()))
+	mac := k.macs.Get().(hash.Hash)
+	defer k.macs.Put(mac)
+	mac.Reset()
+	mac.Write(s[:idSize+seedSize])
 	sum := mac.Sum(nil)
 	return sum[:32], sum[32 : 32+checkSize]
 }

@@ -92,10 +92,10 @@ func (p *People) Close() error {
 func (p *People) Each(fn func(Person) error) error {
 	var damage error
 	var record []byte
-	for from := []byte{}; from != nil; {
-		batch := make([]Person, 0, eachBatch)
+	batch := make([]Person, 0, eachBatch)
+	for from := []byte{}; from != nil; batch = batch[:0] {
 		err := p.db.view(func(tx *bolt.Tx) error {
-			cursor := tx.Bucket(peopleBucket).Cursor()
+			cursor, pages := tx.Bucket(peopleBucket).Cursor(), p.db.sweep(tx)
 			id, sealed := cursor.Seek(from)
 			for ; id != nil && len(batch) < eachBatch; id, sealed = cursor.Next() {
 				// Disorder could send the next batch back over this one, for ever.
@@ -103,6 +103,7 @@ func (p *People) Each(fn func(Person) error) error {
 					return p.db.damaged("its records are out of order")
 				}
 				from = id
+				pages.count(sealed)
 				if person, err := p.decrypt(string(id), sealed, &record); err == nil {
 					batch = append(batch, person)
 				} else if !errors.Is(err, ErrNotFound) {
@@ -258,7 +259,7 @@ func (p *People) put(tx *bolt.Tx, person *Person, enrolments []Enrolment) error 
 	}
 	for _, e := range enrolments {
 		t := e.Template
-		t.ID, t.Embedding = NewID("t"), slices.Clone(t.Embedding)
+		t.ID = NewID("t")
 		if t.Added.IsZero() {
 			t.Added = time.Now()
 		}
@@ -275,12 +276,8 @@ func (p *People) put(tx *bolt.Tx, person *Person, enrolments []Enrolment) error 
 			return err
 		}
 	}
-	record, err := encodePerson(*person)
-	if err != nil {
-		return err
-	}
 	people := tx.Bucket(peopleBucket)
-	return errors.Join(putSealed(people, aead, person.ID, record), people.SetSequence(p.keys.size()))
+	return errors.Join(putSealed(people, aead, person.ID, encodePerson(*person)), people.SetSequence(p.keys.size()))
 }
 
 // putSealed binds the value to its key, so that it is valid nowhere else.
@@ -295,7 +292,7 @@ func (p *People) decrypt(id string, sealed []byte, scratch *[]byte) (Person, err
 		return Person{}, err
 	}
 	*scratch = record
-	return decodePerson(id, record)
+	return decodePerson(id, record), nil
 }
 
 func (p *People) unseal(id string, key, sealed, dst []byte) ([]byte, error) {

@@ -37,7 +37,7 @@ func enrolment(seed byte) Enrolment {
 	for i := range v {
 		v[i] = rand.New(source).Float32() - 0.5
 	}
-	return Enrolment{Template{Model: "model", Embedding: face.Unit(v), Source: fmt.Sprint("digest", seed), Traits: face.Traits{Width: 80, Quality: 0.5}}, crop}
+	return Enrolment{Template{Model: "model", Embedding: face.Unit(v).Pack(), Source: fmt.Sprint("digest", seed), Traits: face.Traits{Width: 80, Quality: 0.5}}, crop}
 }
 
 func open(tb testing.TB, dir string) *People {

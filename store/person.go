@@ -1,11 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -28,7 +27,7 @@ type Template struct {
 	ID string
 	// Model is the fingerprint of the weights that made the embedding.
 	Model     string
-	Embedding face.Embedding
+	Embedding face.Packed
 	// Added is set by the store if it is zero.
 	Added time.Time
 	// Source is the digest of the file that the face came from.
@@ -51,41 +50,34 @@ func NewID(prefix string) string { return prefix + strings.ToLower(rand.Text())[
 // A record is a row of fields, each after its length. JSON would make
 // start-up several times slower.
 
-func encodePerson(p Person) ([]byte, error) {
+func encodePerson(p Person) []byte {
 	b := appendField(nil, p.Name)
 	b = appendField(b, encodeTime(p.Created))
 	for _, t := range p.Templates {
-		traits, err := json.Marshal(t.Traits)
-		if err != nil {
-			return nil, fmt.Errorf("encode the template's traits: %w", err)
-		}
 		b = appendField(b, t.ID)
 		b = appendField(b, t.Model)
 		b = appendField(b, encodeEmbedding(t.Embedding))
 		b = appendField(b, encodeTime(t.Added))
 		b = appendField(b, t.Source)
-		b = appendField(b, traits)
+		b = appendField(b, encodeTraits(t.Traits))
 	}
-	return b, nil
+	return b
 }
 
 // decodePerson trusts the layout of record, which the cipher has authenticated.
-func decodePerson(id string, record fields) (Person, error) {
+func decodePerson(id string, record fields) Person {
 	p := Person{ID: id, Name: string(record.next()), Created: decodeTime(record.next())}
 	for len(record) > 0 {
-		t := Template{
+		p.Templates = append(p.Templates, Template{
 			ID:        string(record.next()),
 			Model:     string(record.next()),
 			Embedding: decodeEmbedding(record.next()),
 			Added:     decodeTime(record.next()),
 			Source:    string(record.next()),
-		}
-		if err := json.Unmarshal(record.next(), &t.Traits); err != nil {
-			return Person{}, err
-		}
-		p.Templates = append(p.Templates, t)
+			Traits:    decodeTraits(record.next()),
+		})
 	}
-	return p, nil
+	return p
 }
 
 func encodeCrop(m face.Image) ([]byte, error) {
@@ -117,18 +109,50 @@ func encodeTime(t time.Time) []byte { return number(uint64(t.UnixNano())) }
 
 func decodeTime(b []byte) time.Time { return time.Unix(0, int64(binary.BigEndian.Uint64(b))).UTC() }
 
-func encodeEmbedding(e face.Embedding) []byte {
-	b := make([]byte, 0, 4*len(e))
-	for _, x := range e {
-		b = binary.LittleEndian.AppendUint32(b, math.Float32bits(x))
+func appendFloat(b []byte, x float32) []byte {
+	return binary.BigEndian.AppendUint32(b, math.Float32bits(x))
+}
+
+func decodeFloat(b []byte) float32 { return math.Float32frombits(binary.BigEndian.Uint32(b)) }
+
+func encodeEmbedding(e face.Packed) []byte { return append(appendFloat(nil, e.Step), e.Codes...) }
+
+func decodeEmbedding(b []byte) face.Packed {
+	return face.Packed{Step: decodeFloat(b), Codes: bytes.Clone(b[4:])}
+}
+
+// traitParts lists the traits in the order in which they are stored.
+func traitParts(t *face.Traits) ([9]*float32, [4]*bool) {
+	tone := &t.Tone
+	return [...]*float32{&t.Width, &t.Quality, &t.Clarity, &tone.Brightness, &tone.Contrast, &tone.Skin[0], &tone.Skin[1], &tone.Shade[0], &tone.Shade[1]},
+		[...]*bool{&t.Masked, &t.Grey, &t.Posed, &t.Video}
+}
+
+func encodeTraits(t face.Traits) []byte {
+	measures, flags := traitParts(&t)
+	b := []byte{0}
+	for i, flag := range flags {
+		if *flag {
+			b[0] |= 1 << i
+		}
+	}
+	for _, side := range t.Picture {
+		b = binary.BigEndian.AppendUint32(b, uint32(side))
+	}
+	for _, x := range measures {
+		b = appendFloat(b, *x)
 	}
 	return b
 }
 
-func decodeEmbedding(b []byte) face.Embedding {
-	e := make(face.Embedding, len(b)/4)
-	for i := range e {
-		e[i] = math.Float32frombits(binary.LittleEndian.Uint32(b[4*i:]))
+func decodeTraits(b []byte) (t face.Traits) {
+	measures, flags := traitParts(&t)
+	for i, flag := range flags {
+		*flag = b[0]&(1<<i) != 0
 	}
-	return e
+	t.Picture = [2]int{int(binary.BigEndian.Uint32(b[1:])), int(binary.BigEndian.Uint32(b[5:]))}
+	for i, x := range measures {
+		*x = decodeFloat(b[9+4*i:])
+	}
+	return t
 }

@@ -25,7 +25,7 @@ func (p *People) Reembed(personIDs []string, model string, embeddings map[string
 			}
 			for i, t := range person.Templates {
 				if embedding, ok := embeddings[t.ID]; ok {
-					person.Templates[i].Model, person.Templates[i].Embedding = model, embedding
+					person.Templates[i].Model, person.Templates[i].Embedding = model, embedding.Pack()
 				}
 			}
 			if err := p.put(tx, &person, nil); err != nil {

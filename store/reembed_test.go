@@ -29,7 +29,7 @@ func TestReembedChangesAllOrNothing(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, changed, 2, "someone who was removed stays so")
 	for i, want := range people[:2] {
-		want.Templates[0].Model, want.Templates[0].Embedding = "new", face.Embedding{float32(i)}
+		want.Templates[0].Model, want.Templates[0].Embedding = "new", face.Embedding{float32(i)}.Pack()
 		got, err := p.Get(want.ID)
 		require.NoError(t, err)
 		require.Equal(t, want, got)

@@ -72,12 +72,12 @@ func (g *Gallery) Remove(id string) (Person, error) {
 	// The face stops matching at once, and comes back only if its key outlived a failure.
 	g.set(id, nil)
 	if err := g.people.Remove(id); err != nil {
-		if _, kept := g.people.Name(id); kept {
-			g.set(id, p)
+		if kept, err := g.people.Get(id); err == nil {
+			g.set(id, &kept)
 		}
 		return Person{}, fmt.Errorf("removing %q: %w", p.Name, err)
 	}
-	return summary(p), nil
+	return *p, nil
 }
 
 func (g *Gallery) edit(save func() (store.Person, error)) (Person, error) {

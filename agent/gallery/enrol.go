@@ -60,7 +60,9 @@ func (g *Gallery) Enrol(e Enrolment) (Enrolled, error) {
 
 	var p store.Person
 	if known := g.byName[name]; known != nil {
-		p = *known
+		if p, err = g.people.Get(known.ID); err != nil {
+			return Enrolled{}, err
+		}
 	}
 	if slices.ContainsFunc(p.Templates, func(t store.Template) bool { return t.Source == e.Source }) {
 		return Enrolled{Person: summary(&p)}, nil
@@ -75,7 +77,7 @@ func (g *Gallery) Enrol(e Enrolment) (Enrolled, error) {
 
 	additions := make([]store.Enrolment, len(e.Views))
 	for i, v := range e.Views {
-		template := store.Template{Model: v.Model, Embedding: v.Embedding, Traits: v.Traits, Source: e.Source, Added: time.Now()}
+		template := store.Template{Model: v.Model, Embedding: v.Embedding.Pack(), Traits: v.Traits, Source: e.Source, Added: time.Now()}
 		additions[i] = store.Enrolment{Template: template, Crop: v.Crop}
 	}
 	if p.ID == "" {

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"lintel/agent/refusal"
-	"lintel/face"
 	"lintel/inference/match"
 	"lintel/store"
 )
@@ -25,8 +24,8 @@ type Person struct {
 	Templates int    `json:"templates"`
 }
 
-// Gallery holds the store's people in memory. A change is stored first, and
-// counts from the moment that its call returns.
+// Gallery holds in memory what a search and a list need of the store's people.
+// A change is stored first, and counts from the moment that its call returns.
 type Gallery struct {
 	// Level is how strictly faces are matched.
 	Level match.Level
@@ -38,8 +37,8 @@ type Gallery struct {
 	// memory, so that a search never waits for the disk. Either is enough to read.
 	changing sync.Mutex
 	mu       sync.RWMutex
-	byID     map[string]*store.Person
-	byName   map[string]*store.Person
+	byID     map[string]*Person
+	byName   map[string]*Person
 	index    *match.Index
 	// listing is made when it is first needed. It is read under changing alone.
 	listing listing
@@ -47,7 +46,7 @@ type Gallery struct {
 
 // Load reads everyone from the store.
 func Load(people *store.People, level match.Level) (*Gallery, error) {
-	g := &Gallery{Level: level, people: people, byID: map[string]*store.Person{}, byName: map[string]*store.Person{}, index: match.NewIndex(level)}
+	g := &Gallery{Level: level, people: people, byID: map[string]*Person{}, byName: map[string]*Person{}, index: match.NewIndex(level)}
 	return g, people.Each(func(p store.Person) error {
 		g.set(p.ID, &p)
 		return nil
@@ -59,7 +58,7 @@ func (g *Gallery) People() []Person {
 	g.mu.RLock()
 	list := make([]Person, 0, len(g.byID))
 	for _, p := range g.byID {
-		list = append(list, summary(p))
+		list = append(list, *p)
 	}
 	g.mu.RUnlock()
 	slices.SortFunc(list, func(a, b Person) int { return cmp.Compare(a.Name, b.Name) })
@@ -78,7 +77,7 @@ func (g *Gallery) Get(id string) (Person, bool) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	if p := g.byID[id]; p != nil {
-		return summary(p), true
+		return *p, true
 	}
 	return Person{}, false
 }
@@ -106,28 +105,33 @@ func (g *Gallery) Named(name string) (Person, bool) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	if p := g.byName[name]; p != nil {
-		return summary(p), true
+		return *p, true
 	}
 	return Person{}, false
 }
 
-// set makes p the record in memory of that id. nil removes it.
-func (g *Gallery) set(id string, p *store.Person) {
-	g.listing.replace(g.byID[id], p)
+// set makes stored the record in memory of that id. nil removes it.
+func (g *Gallery) set(id string, stored *store.Person) {
+	var p *Person
+	var templates []match.Packed
+	if stored != nil {
+		p = new(summary(stored))
+		for _, t := range stored.Templates {
+			templates = append(templates, match.Packed{ID: t.ID, Model: t.Model, Embedding: t.Embedding, Traits: t.Traits})
+		}
+	}
+	old := g.byID[id]
+	g.listing.replace(old, p)
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if old := g.byID[id]; old != nil {
+	if old != nil {
 		delete(g.byID, id)
 		delete(g.byName, old.Name)
 	}
-	var templates []match.Template
 	if p != nil {
 		g.byID[id], g.byName[p.Name] = p, p
-		for _, t := range p.Templates {
-			templates = append(templates, match.Template{ID: t.ID, Sample: face.Sample{Model: t.Model, Embedding: t.Embedding, Traits: t.Traits}})
-		}
 	}
-	g.index.Set(id, templates)
+	g.index.SetPacked(id, templates)
 }
 
 // CleanName gives the one spelling of a name that keyboards and file systems

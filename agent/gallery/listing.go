@@ -7,8 +7,6 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
-
-	"lintel/store"
 )
 
 // Query asks for one page of the people whose names hold Text, whatever their
@@ -37,7 +35,7 @@ func (g *Gallery) Page(q Query) Page {
 			continue
 		}
 		if page.Total++; page.Total > q.Offset && len(page.People) < q.Limit {
-			page.People = append(page.People, summary(line.Person))
+			page.People = append(page.People, *line.Person)
 		}
 	}
 	return page
@@ -48,16 +46,16 @@ type listing []line
 
 type line struct {
 	key string
-	*store.Person
+	*Person
 }
 
-func newLine(p *store.Person) line { return line{fold(p.Name), p} }
+func newLine(p *Person) line { return line{fold(p.Name), p} }
 
 func (a line) compare(b line) int {
 	return cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.ID, b.ID))
 }
 
-func newListing(people map[string]*store.Person) listing {
+func newListing(people map[string]*Person) listing {
 	l := make(listing, 0, len(people))
 	for _, p := range people {
 		l = append(l, newLine(p))
@@ -67,7 +65,7 @@ func newListing(people map[string]*store.Person) listing {
 }
 
 // replace keeps a listing that has been made in step. Either person may be nil.
-func (l *listing) replace(old, p *store.Person) {
+func (l *listing) replace(old, p *Person) {
 	if *l == nil {
 		return
 	}

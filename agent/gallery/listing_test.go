@@ -64,10 +64,10 @@ func TestARemovedTemplateMatchesNoMore(t *testing.T) {
 }
 
 func BenchmarkPage100k(b *testing.B) {
-	g := &Gallery{byID: map[string]*store.Person{}}
+	g := &Gallery{byID: map[string]*Person{}}
 	for i := range 100_000 {
 		id := fmt.Sprint(i)
-		g.byID[id] = &store.Person{ID: id, Name: fmt.Sprintf("Zoë%d Müller%d", i*7919%1000, i)}
+		g.byID[id] = &Person{ID: id, Name: fmt.Sprintf("Zoë%d Müller%d", i*7919%1000, i)}
 	}
 	b.Run("first", func(b *testing.B) {
 		for b.Loop() {

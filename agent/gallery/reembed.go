@@ -35,12 +35,8 @@ func (g *Gallery) Reembed(model string, embed func([]Stale) (map[string]face.Emb
 	g.changing.Lock()
 	defer g.changing.Unlock()
 	var stale []Stale
-	for _, p := range g.byID {
-		for _, t := range p.Templates {
-			if t.Model != model {
-				stale = append(stale, Stale{summary(p), t.ID, g.people})
-			}
-		}
+	for owner, template := range g.index.NotOf(model) {
+		stale = append(stale, Stale{*g.byID[owner], template, g.people})
 	}
 	if stale == nil {
 		return nil, nil

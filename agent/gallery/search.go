@@ -26,7 +26,7 @@ func (g *Gallery) Rank(probe face.Sample, count int) (ranked []Result) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	for _, r := range g.index.Rank(probe, count) {
-		ranked = append(ranked, Result{r, summary(g.byID[r.Owner])})
+		ranked = append(ranked, Result{r, *g.byID[r.Owner]})
 	}
 	return ranked
 }
@@ -36,7 +36,7 @@ func (g *Gallery) Compare(person string, probe face.Sample) Result {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	if r := g.index.Compare(person, probe); r.Owner != "" {
-		return Result{r, summary(g.byID[r.Owner])}
+		return Result{r, *g.byID[r.Owner]}
 	}
 	return Result{}
 }
