@@ -15,7 +15,7 @@ import (
 func (p *People) Reembed(personIDs []string, model string, embeddings map[string]face.Embedding) (changed []Person, err error) {
 	p.writing.Lock()
 	defer p.writing.Unlock()
-	err = p.db.update(func(tx *bolt.Tx) error {
+	err = p.db.convert(func(tx *bolt.Tx) error {
 		for _, id := range personIDs {
 			person, err := p.decrypt(id, tx.Bucket(peopleBucket).Get([]byte(id)), new([]byte))
 			if errors.Is(err, ErrNotFound) {
