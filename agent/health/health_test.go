@@ -14,7 +14,7 @@ import (
 func TestOnlyChangesAreAnnounced(t *testing.T) {
 	var events []event.Event
 	board := NewBoard("hall", func(e event.Event) { events = append(events, e) }, slog.New(slog.DiscardHandler))
-	report := board.Reporter(Part{"camera", "front"})
+	report := board.Reporter(Part{Name: "camera", Camera: "front"})
 
 	report(nil)
 	report(errors.New("refused"))
