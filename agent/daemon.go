@@ -72,7 +72,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 func (d *Daemon) connect(ctx context.Context) (*stack, error) {
 	d.rig, d.broker = newRig(d), nil
 	d.health.Reporter(health.Part{Name: "gallery"})(errors.Join(d.Service.Damage, d.Service.ApplySettings()))
-	running, err := startAll(ctx, d.startMQTT, d.linkDoors, d.startHomeAssistant, d.startPreview, d.startCameras, d.startConsole, d.startSocket)
+	running, err := startAll(ctx, d.startMQTT, d.linkDoors, d.startUpdates, d.startHomeAssistant, d.startPreview, d.startCameras, d.startConsole, d.startSocket)
 	if err == nil {
 		d.Log.Info("serving", "device", d.Config.Device, "console", d.site.URL, "cameras", len(d.cameras()), "people", d.Service.Gallery.Count())
 	}

@@ -116,7 +116,7 @@ func (f Fetcher) transfer(ctx context.Context, w io.Writer, source *url.URL, fil
 	stall := time.AfterFunc(patience, func() { cancel(fmt.Errorf("nothing arrived for %s", patience)) })
 	defer stall.Stop()
 
-	body, err := open(ctx, source)
+	body, err := Open(ctx, source)
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
@@ -132,7 +132,8 @@ func (f Fetcher) transfer(ctx context.Context, w io.Writer, source *url.URL, fil
 	return nil
 }
 
-func open(ctx context.Context, source *url.URL) (io.ReadCloser, error) {
+// Open reads a file: or an HTTP address, and checks nothing.
+func Open(ctx context.Context, source *url.URL) (io.ReadCloser, error) {
 	if source.Scheme == "file" {
 		return os.Open(source.Path)
 	}

@@ -20,7 +20,9 @@ import (
 	"lintel/agent/gallery"
 	"lintel/agent/intake"
 	"lintel/agent/journal"
+	"lintel/agent/updates"
 	"lintel/face"
+	"lintel/firmware/update"
 	"lintel/store"
 )
 
@@ -41,8 +43,9 @@ type Service struct {
 	// operations on cameras and uploads.
 	Daemon Daemon
 	Photos *intake.Desk
-	// Doors is nil there too.
-	Doors door.Controls
+	// Doors and Updates are nil there too.
+	Doors   door.Controls
+	Updates *updates.Desk
 
 	log      *slog.Logger
 	people   *store.People
@@ -57,6 +60,7 @@ type Service struct {
 type Daemon interface {
 	Status() DaemonStatus
 	System() System
+	Vitals() update.Vitals
 	// FollowCameras starts, changes and stops cameras to agree with Service.Cameras.
 	FollowCameras()
 	// Frame returns a current picture of a camera.
@@ -66,6 +70,9 @@ type Daemon interface {
 // openService fails with store.ErrLocked if another process has the folder.
 func openService(c config.Config, log *slog.Logger) (_ *Service, err error) {
 	s, dir := &Service{Config: c, log: log}, string(c.DataDir)
+	if err := update.Here().ReadyData(dir); err != nil {
+		return nil, err
+	}
 	if s.people, err = store.OpenPeople(dir); err != nil {
 		return nil, err
 	}
@@ -75,6 +82,7 @@ func openService(c config.Config, log *slog.Logger) (_ *Service, err error) {
 	if err := s.load(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.noteGoingBack()
 	return s, nil
 }
 

@@ -38,6 +38,7 @@ type Config struct {
 	Console     Console     `yaml:"console"`
 
 	HomeAssistant HomeAssistant `yaml:"home_assistant"`
+	Update        Update        `yaml:"update"`
 
 	Delegate        string   `yaml:"delegate"`
 	DelegateOptions []string `yaml:"delegate_options"`

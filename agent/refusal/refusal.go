@@ -51,5 +51,8 @@ func KindOf(err error) Kind {
 	if errors.Is(err, store.ErrNotFound) {
 		return NotFound
 	}
+	if errors.Is(err, store.ErrFrozen) {
+		return Unavailable
+	}
 	return Failed
 }

@@ -10,6 +10,7 @@ import (
 
 	"lintel/agent/auth"
 	"lintel/agent/refusal"
+	"lintel/firmware/update"
 )
 
 const (
@@ -82,6 +83,9 @@ func (g guard) serve(route Route, w http.ResponseWriter, r *http.Request) error 
 	limit := int64(maxBody)
 	if route.Upload {
 		limit = MaxUpload
+	} else if route.Bundle {
+		limit = update.MaxBundle
+		allowBody(w, r, bundleTime)
 	}
 	if r.ContentLength > limit {
 		return tooLarge(limit)
@@ -142,6 +146,9 @@ func allowBody(w http.ResponseWriter, r *http.Request, d time.Duration) {
 }
 
 func tooLarge(limit int64) error {
+	if limit == update.MaxBundle {
+		return refusal.TooLarge.Errorf("a bundle may be %d MB", limit>>20)
+	}
 	if limit == MaxUpload {
 		return refusal.TooLarge.Errorf("an upload may be %d MB; send fewer or smaller photos", limit>>20)
 	}

@@ -841,6 +841,40 @@ paths:
         "200": {description: The state., content: {application/json: {schema: {$ref: "#/components/schemas/System"}}}}
         default: {$ref: "#/components/responses/Error"}
 
+  /api/v1/update:
+    get:
+      summary: The running version, what the feed offers, and how the latest update stands
+      description: The daemon restarts during an update, so poll this and bear with failures, until `busy` is false.
+      x-role: admin
+      responses:
+        "200": {$ref: "#/components/responses/Update"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/update/check:
+    post:
+      summary: Ask the feed now
+      x-role: admin
+      responses:
+        "200": {$ref: "#/components/responses/Update"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/update/install:
+    post:
+      summary: Begin to install what the feed offers
+      x-role: admin
+      responses:
+        "200": {$ref: "#/components/responses/Update"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/update/bundle:
+    post:
+      summary: Install this bundle
+      description: It is answered once the bundle has been refused, or its trial has begun.
+      x-role: admin
+      requestBody:
+        required: true
+        content: {application/octet-stream: {schema: {type: string, format: binary}}}
+      responses:
+        "200": {$ref: "#/components/responses/Update"}
+        default: {$ref: "#/components/responses/Error"}
+
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
@@ -876,6 +910,34 @@ components:
               zone: {$ref: "#/components/schemas/Zone"}
               night_match: {type: boolean}
   responses:
+    Update:
+      description: The state of updates.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [running, busy, feed, last]
+            properties:
+              running: {type: object, required: [version, system, arch], properties: {version: {type: string}, system: {type: string}, arch: {type: string}}}
+              unavailable: {type: string, description: "Why no bundle can be installed here, if none can."}
+              busy: {type: boolean}
+              percent: {type: integer, description: "How much of the feed's bundle has arrived, while it does."}
+              feed:
+                type: object
+                required: [set]
+                properties:
+                  set: {type: boolean}
+                  checked: {type: string, format: date-time}
+                  offers: {type: string, description: "A newer version, if there is one."}
+                  fault: {type: string}
+              last:
+                type: object
+                description: The latest update. Empty if there has been none.
+                properties:
+                  stage: {type: string, enum: [verifying, trial, going_back, installed, went_back, refused]}
+                  version: {type: string}
+                  began: {type: string, format: date-time}
+                  reason: {type: string}
     Error: {description: A failure., content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
     Preview: {description: A failure., content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}, text/plain: {}}}
     Text: {description: Plain text., content: {text/plain: {}}}

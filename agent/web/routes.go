@@ -3,6 +3,7 @@ package web
 import (
 	_ "embed"
 	"net/http"
+	"slices"
 	"time"
 
 	"lintel/agent/api"
@@ -19,7 +20,7 @@ func (s *Server) Routes() []Route {
 	view := func(pattern string, h http.HandlerFunc) Route {
 		return Route{Pattern: pattern, Role: auth.Viewer, Handler: h}
 	}
-	return append([]Route{
+	return slices.Concat([]Route{
 		{Pattern: "GET /healthz", Role: auth.Anyone, Handler: s.Health},
 		{Pattern: "GET /metrics", Role: auth.Viewer, Handler: s.Metrics},
 		view("GET /api/v1/openapi.yaml", serveContract),
@@ -82,7 +83,7 @@ func (s *Server) Routes() []Route {
 		call(s, "GET /api/v1/settings", api.GetSettings, nothing, ok),
 		call(s, "PATCH /api/v1/settings", api.ChangeSettings, body, ok),
 		call(s, "GET /api/v1/system", api.GetSystem, nothing, ok),
-	}, s.accessRoutes()...)
+	}, s.accessRoutes(), s.updateRoutes())
 }
 
 // call is the route that reads an operation's input, does it, and writes its result.

@@ -21,6 +21,8 @@ type Route struct {
 	Handler http.Handler
 	// Upload allows a body of MaxUpload bytes, and has it wait for room in memory.
 	Upload bool
+	// Bundle allows a body as large as an update, which the handler must not hold in memory.
+	Bundle bool
 	// Refuse, if set, words the refusals that come before the handler, in Fail's place.
 	Refuse func(http.ResponseWriter, error)
 }

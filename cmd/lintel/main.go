@@ -25,6 +25,7 @@ var errRefused = errors.New("some files were refused")
 
 func main() {
 	args := hideSecretArguments(os.Args)
+	handOver(args)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal kills.
 	context.AfterFunc(ctx, stop)
@@ -81,7 +82,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("The console and the API", a.signInCommand(), a.accountsCommand(), a.tokensCommand(), a.changesCommand())
 	group("Trying it out", a.identifyCommand(), a.verifyCommand(), a.replayCommand(), a.evalCommand())
 	group("Models", a.setupCommand(), a.modelCommand(), a.benchCommand(), a.calibrateCommand())
-	root.AddCommand(a.versionCommand(), delegateCommand())
+	root.AddCommand(a.updateCommand(), a.versionCommand(), delegateCommand())
 	return root
 }
 

@@ -1,0 +1,72 @@
+package api
+
+import (
+	"context"
+	"io"
+
+	"lintel/agent/auth"
+	"lintel/agent/updates"
+	"lintel/face"
+	"lintel/firmware/update"
+	"lintel/store"
+)
+
+// The operations on updates, which only a daemon does.
+var (
+	GetUpdate     = operation("update", auth.Admin, (*Service).getUpdate)
+	CheckUpdate   = operation("update.check", auth.Admin, (*Service).checkUpdate)
+	InstallUpdate = operation("update.install", auth.Admin, (*Service).installUpdate)
+	UploadUpdate  = operation("update.upload", auth.Admin, (*Service).uploadUpdate)
+	// GetVitals is asked by the release before this one, so it keeps its name and its encoding.
+	GetVitals = operation("vitals", auth.Admin, func(s *Service, _ context.Context, _ None) (update.Vitals, error) { return s.Daemon.Vitals(), nil })
+)
+
+var updateRoutes = []route{GetVitals}
+
+func (s *Service) getUpdate(context.Context, None) (updates.Status, error) {
+	return s.Updates.Status(), nil
+}
+
+func (s *Service) checkUpdate(ctx context.Context, _ None) (updates.Status, error) {
+	err := s.Updates.Check(ctx)
+	return s.Updates.Status(), err
+}
+
+func (s *Service) installUpdate(ctx context.Context, _ None) (updates.Status, error) {
+	err := s.record(ctx, s.Updates.Install(), "update.install", "from the feed")
+	return s.Updates.Status(), err
+}
+
+func (s *Service) uploadUpdate(ctx context.Context, bundle io.Reader) (updates.Status, error) {
+	// Recorded first, as this daemon is stopped the moment that the bundle is taken.
+	_ = s.record(ctx, nil, "update.upload")
+	_, err := s.Updates.Upload(ctx, bundle)
+	return s.Updates.Status(), err
+}
+
+// Portraits yields the ids of a few people, each with a crop that they were enrolled with.
+func (s *Service) Portraits(yield func(string, face.Image) bool) {
+	const most = 5
+	found := 0
+	for _, p := range s.Gallery.People() {
+		stored, err := s.people.Get(p.ID)
+		if err != nil || len(stored.Templates) == 0 {
+			continue
+		}
+		if crop, err := s.people.Crop(p.ID, stored.Templates[0].ID); err == nil && !yield(p.ID, crop) {
+			return
+		}
+		if found++; found == most {
+			return
+		}
+	}
+}
+
+// noteGoingBack marks the place in the journal where a failed trial's records were.
+func (s *Service) noteGoingBack() {
+	if err := store.AfterRestoring(string(s.Config.DataDir), func() {
+		s.Journal.Lost("an update that converted the data went back, so the events and changes of its trial are missing")
+	}); err != nil {
+		s.log.Warn("the data's snapshot cannot be removed", "error", err)
+	}
+}
