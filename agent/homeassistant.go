@@ -7,7 +7,7 @@ func (d *Daemon) startHomeAssistant(running *stack) error {
 		Device: d.Config.Device, Prefix: d.Config.HomeAssistant.Prefix, Disabled: d.Config.HomeAssistant.Disabled,
 		Version: d.Versions[0].Version, Console: d.Config.Console.URL, DataDir: string(d.Config.DataDir),
 		MQTT: d.publisher, Journal: d.Service.Journal, Names: d.Service.Gallery, Doors: d.doors,
-		Cameras: d.cameraNames, Faults: d.health.Faults, ClockTrusted: d.Service.Clock.Trusted, Log: d.Log,
+		Updates: d.Service.Updates, Cameras: d.cameraNames, Faults: d.health.Faults, ClockTrusted: d.Service.Clock.Trusted, Log: d.Log,
 	})
 	running.start(d.bridge.Run)
 	return nil

@@ -46,6 +46,7 @@ func TestTheAPIKeepsItsContract(t *testing.T) {
 	c.watchPreview()
 	match := c.enrolFromCamera()
 	c.readTheSystem()
+	c.refuseUpdates()
 	c.removeWhatMatched(match)
 	c.workDoors()
 

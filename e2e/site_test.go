@@ -28,15 +28,16 @@ var program = filepath.Join(testkit.Root(), "bin", "lintel")
 // site is an installation with a data folder of its own.
 type site struct {
 	*testing.T
-	dir string
-	env []string
+	dir     string
+	env     []string
+	program string
 	// launch starts a command in the background.
 	launch func(*exec.Cmd) error
 }
 
 // bareSite has no way to get the networks.
 func bareSite(t *testing.T) *site {
-	s := &site{T: t, dir: t.TempDir(), launch: (*exec.Cmd).Start}
+	s := &site{T: t, dir: t.TempDir(), program: program, launch: (*exec.Cmd).Start}
 	s.env = append(os.Environ(), "LINTEL_DATA_DIR="+s.path("data"), "LINTEL_CONFIG="+s.path("lintel.yaml"),
 		"LINTEL_CACHE_DIR="+testkit.CacheDir(), "LINTEL_MIRROR="+t.TempDir())
 	s.configure("")
@@ -67,7 +68,7 @@ func (s *site) configure(yaml string) {
 }
 
 func (s *site) command(args ...string) *exec.Cmd {
-	c := exec.Command(program, args...)
+	c := exec.Command(s.program, args...)
 	c.Env = s.env
 	return c
 }

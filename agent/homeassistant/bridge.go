@@ -37,6 +37,7 @@ type Options struct {
 	Journal *journal.Log
 	Names   journal.Names
 	Doors   door.Controls
+	Updates Updates
 	Cameras func() []string
 	Faults  func() []health.Fault
 	// ClockTrusted reports whether a command's expiry can be judged.
@@ -52,6 +53,7 @@ type Bridge struct {
 	events     *journal.Reader
 	occupancy  occupancy
 	lastPerson lastPerson
+	offer      offer
 	stirred    chan struct{}
 }
 
@@ -75,6 +77,7 @@ func (b *Bridge) Run(ctx context.Context) error {
 		return nil
 	}
 	workers.Go(func() { b.forwardEvents(ctx) })
+	workers.Go(func() { b.takeInstalls(ctx) })
 	births, cancel := b.MQTT.Subscribe(birthTopic)
 	defer cancel()
 	tick := time.NewTicker(refresh)

@@ -48,6 +48,7 @@ type component struct {
 	EventTypes         []string `json:"event_types,omitempty"`
 	CommandTopic       string   `json:"command_topic,omitempty"`
 	CommandTemplate    string   `json:"command_template,omitempty"`
+	PayloadInstall     string   `json:"payload_install,omitempty"`
 }
 
 // state is one message for all entities, so a removed one leaves nothing behind.

@@ -47,6 +47,9 @@ func (b *Bridge) entities(faults []health.Fault) []entity {
 		StateTopic: b.topics.lastPerson, ValueTemplate: "{{ value_json.state }}",
 		AttributesTopic: b.topics.lastPerson, AttributesTemplate: "{{ value_json.seen | to_json }}",
 	}}}
+	if b.hasFeed() {
+		all = append(all, b.updateEntity())
+	}
 	for _, camera := range b.Cameras() {
 		all = append(all, b.cameraEntities(camera, faults)...)
 	}

@@ -40,6 +40,7 @@ type site struct {
 
 	device   string
 	disabled bool
+	updates  Updates
 
 	mu        sync.Mutex
 	doors     []door.Status
@@ -94,7 +95,7 @@ func (s *site) start(uptime time.Duration) {
 	publisher, err := mqtt.NewPublisher(s.broker, events)
 	require.NoError(s, err)
 	s.Bridge = New(Options{
-		Device: s.device, Disabled: s.disabled, DataDir: s.dir, MQTT: publisher, Journal: events, Names: standIn{s}, Doors: standIn{s}, Log: quiet,
+		Device: s.device, Disabled: s.disabled, DataDir: s.dir, MQTT: publisher, Journal: events, Names: standIn{s}, Doors: standIn{s}, Updates: s.updates, Log: quiet,
 		Cameras:      func() []string { return read(s, &s.cameras) },
 		Faults:       func() []health.Fault { return read(s, &s.faults) },
 		ClockTrusted: func() bool { return !read(s, &s.untrusted) },

@@ -12,8 +12,8 @@ import (
 	"lintel/inference/raster"
 )
 
-// The test pictures' size, and the narrowest face in them.
-const width, height, narrowest = 320, 240, 48
+// The test pictures' size, and the narrowest face sought, which has them seen unshrunk.
+const width, height, narrowest = 320, 240, 24
 
 var errNotFound = errors.New("the detector does not find a test face")
 

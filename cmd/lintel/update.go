@@ -16,7 +16,6 @@ import (
 	"lintel/agent/config"
 	"lintel/agent/updates"
 	"lintel/firmware/update"
-	"lintel/systemd"
 )
 
 // handOver has an installed bundle run the command, if it is newer than this
@@ -50,7 +49,8 @@ bundle named, it is the one at update.feed. The key is /etc/lintel/update.pub.`,
 		&cobra.Command{Use: "vitals", Hidden: true, Args: needs(0, 0), RunE: a.action(a.printVitals)},
 		&cobra.Command{Use: "recover", Hidden: true, Args: needs(0, 0), RunE: func(c *cobra.Command, _ []string) error {
 			// No fault of the configuration may stand in its way.
-			a.began, a.log, a.config.DataDir = true, slog.Default(), systemd.DataDir
+			a.began, a.log = true, slog.Default()
+			a.config, _ = config.Load(os.DevNull)
 			return a.updater().Recover(c.Context())
 		}},
 	)
