@@ -15,17 +15,24 @@ func (d *Daemon) startUpdates(running *stack) error {
 	})
 	running.start(d.Service.Updates.Run)
 	running.start(func(ctx context.Context) error {
-		for home.Progress().UnderWay() && ctx.Err() == nil {
-			select {
-			case <-time.After(time.Second / 4):
-			case <-ctx.Done():
-			}
-		}
-		if err := home.ReleaseData(string(d.Config.DataDir)); err != nil {
-			d.Log.Error("the data's snapshot cannot be removed, so changes are still refused", "error", err)
-		}
+		d.seeUpdateOut(ctx, home)
 		<-ctx.Done()
 		return nil
 	})
 	return nil
+}
+
+// seeUpdateOut waits for the end of any update that has started this daemon.
+func (d *Daemon) seeUpdateOut(ctx context.Context, home update.Home) {
+	p := home.Progress()
+	awaited := p.UnderWay()
+	for ; p.UnderWay() && ctx.Err() == nil; p = home.Progress() {
+		time.Sleep(100 * time.Millisecond)
+	}
+	if err := home.ReleaseData(string(d.Config.DataDir)); err != nil {
+		d.Log.Error("the data's snapshot cannot be removed, so changes are still refused", "error", err)
+	}
+	if awaited && !p.UnderWay() {
+		d.Service.RecordUpdate(p)
+	}
 }

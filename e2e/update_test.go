@@ -205,7 +205,10 @@ func (in *installation) updateOverHTTP(good, dead string) {
 	c.expect(http.StatusOK, "POST /api/v1/update/install", nil)
 	require.Equal(in, update.Installed, awaitEnd(goodVersion).Stage)
 	require.Empty(in, answerOf[updates.Status](c, http.StatusOK, "POST /api/v1/update/check", nil).Feed.Offers)
-	require.Contains(in, c.expect(http.StatusOK, "GET /api/v1/changes", nil), "update.install")
+	in.eventually("both are in the journal", func() bool {
+		changes := c.expect(http.StatusOK, "GET /api/v1/changes?limit=3", nil)
+		return strings.Contains(changes, `"update.install"`) && strings.Contains(changes, `"update.installed"`)
+	})
 }
 
 // A package of the bundle's own version takes over from it.

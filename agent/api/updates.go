@@ -44,6 +44,11 @@ func (s *Service) uploadUpdate(ctx context.Context, bundle io.Reader) (updates.S
 	return s.Updates.Status(), err
 }
 
+// RecordUpdate journals how an update has ended.
+func (s *Service) RecordUpdate(p update.Progress) {
+	_ = s.record(asOwnUser(context.Background()), nil, "update."+string(p.Stage), p.Version)
+}
+
 // Portraits yields the ids of a few people, each with a crop that they were enrolled with.
 func (s *Service) Portraits(yield func(string, face.Image) bool) {
 	const most = 5

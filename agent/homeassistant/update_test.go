@@ -11,7 +11,6 @@ import (
 	"lintel/agent/mqtt"
 	"lintel/agent/updates"
 	"lintel/firmware/update"
-	"lintel/testkit/mqtttest"
 )
 
 func TestAnOfferIsGoodOnceAndBriefly(t *testing.T) {
@@ -48,7 +47,7 @@ func TestTheUpdateEntityInstallsFromTheFeed(t *testing.T) {
 	s.start(time.Minute)
 	entity := latest(s, s.topics.config, func(d discovery) bool { return d.Components["update"].PayloadInstall != "" }).Components["update"]
 	s.until(func() bool {
-		mqtttest.Publish(t, s.client, entity.CommandTopic, entity.PayloadInstall, false)
+		s.client.Publish(t, entity.CommandTopic, entity.PayloadInstall, false)
 		return feed.installs.Load() > 0
 	})
 	var shown updateState
