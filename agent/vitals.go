@@ -18,8 +18,9 @@ func (d *Daemon) Vitals() update.Vitals {
 	}
 	// On the cameras' own engines, and so through any delegate.
 	set(update.Recognition, d.Engines.Do(updates.RecogniseDrawings))
+	portraits := d.Service.Portraits()
 	set("enrolled faces", d.Engines.Do(func(e *inference.Engine) error {
-		return updates.RecogniseEnrolled(e, d.Service.Gallery.Search, d.Service.Portraits)
+		return updates.RecogniseEnrolled(e, d.Service.Gallery.Search, portraits)
 	}))
 
 	parts["gallery"], parts["journal"], parts["broker"] = "", "", ""

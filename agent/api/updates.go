@@ -49,22 +49,21 @@ func (s *Service) RecordUpdate(p update.Progress) {
 	_ = s.record(asOwnUser(context.Background()), nil, "update."+string(p.Stage), p.Version)
 }
 
-// Portraits yields the ids of a few people, each with a crop that they were enrolled with.
-func (s *Service) Portraits(yield func(string, face.Image) bool) {
+// Portraits holds, by id, a crop that each of a few people was enrolled with.
+func (s *Service) Portraits() map[string]face.Image {
 	const most = 5
-	found := 0
+	portraits := map[string]face.Image{}
 	for _, p := range s.Gallery.People() {
-		stored, err := s.people.Get(p.ID)
-		if err != nil || len(stored.Templates) == 0 {
-			continue
+		if stored, err := s.people.Get(p.ID); err == nil && len(stored.Templates) > 0 {
+			if crop, err := s.people.Crop(p.ID, stored.Templates[0].ID); err == nil {
+				portraits[p.ID] = crop
+			}
 		}
-		if crop, err := s.people.Crop(p.ID, stored.Templates[0].ID); err == nil && !yield(p.ID, crop) {
-			return
-		}
-		if found++; found == most {
-			return
+		if len(portraits) == most {
+			break
 		}
 	}
+	return portraits
 }
 
 // noteGoingBack marks the place in the journal where a failed trial's records were.

@@ -3,7 +3,6 @@ package updates
 import (
 	"errors"
 	"fmt"
-	"iter"
 
 	"lintel/agent/gallery"
 	"lintel/face"
@@ -68,7 +67,7 @@ func look(e *inference.Engine, picture face.Image, detectors ...detector) (*infe
 }
 
 // RecogniseEnrolled shows enrolled people's crops as a camera would, until the gallery names one of them rightly.
-func RecogniseEnrolled(e *inference.Engine, search func(face.Sample) gallery.Result, portraits iter.Seq2[string, face.Image]) error {
+func RecogniseEnrolled(e *inference.Engine, search func(face.Sample) gallery.Result, portraits map[string]face.Image) error {
 	for person, crop := range portraits {
 		scene := face.NewImage(width, height)
 		raster.Warp(scene, crop, raster.Affine{XX: 1, YY: 1, X0: float32(crop.Width-width) / 2, Y0: float32(crop.Height-height) / 2})

@@ -1,7 +1,6 @@
 package updates
 
 import (
-	"maps"
 	"path/filepath"
 	"testing"
 
@@ -64,12 +63,12 @@ func TestEnrolledFacesShowAnyBreakInTheChain(t *testing.T) {
 		require.NoError(t, err)
 		person, _ := g.Named(name)
 		portraits[person.ID] = view.Crop
-		require.NoError(t, RecogniseEnrolled(e, g.Search, maps.All(map[string]face.Image{person.ID: view.Crop})), name)
+		require.NoError(t, RecogniseEnrolled(e, g.Search, map[string]face.Image{person.ID: view.Crop}), name)
 	}
 
-	require.Error(t, RecogniseEnrolled(e, func(face.Sample) gallery.Result { return gallery.Result{} }, maps.All(portraits)))
+	require.Error(t, RecogniseEnrolled(e, func(face.Sample) gallery.Result { return gallery.Result{} }, portraits))
 	for _, id := range []models.ID{models.FaceBoxes, models.MBF} {
 		blind(e, id)
-		require.ErrorContains(t, RecogniseEnrolled(e, g.Search, maps.All(portraits)), "nobody is recognised", id)
+		require.ErrorContains(t, RecogniseEnrolled(e, g.Search, portraits), "nobody is recognised", id)
 	}
 }

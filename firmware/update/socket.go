@@ -40,7 +40,8 @@ func (h Home) Submit(ctx context.Context, bundle io.Reader) (p Progress, err err
 		return p, fmt.Errorf("the updater cannot be reached: %w; start it with `sudo systemctl start lintel-update.socket`", err)
 	}
 	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	// The daemon is stopped for the trial just as the answer comes, and should still pass it on.
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now().Add(time.Second)) })()
 
 	// An updater that refuses stops reading, so only the bundle's own errors count.
 	source := &watchedReader{Reader: bundle}

@@ -65,7 +65,7 @@ func (t Trial) await(parent context.Context, check func(context.Context) error) 
 			failure = err
 		}
 		select {
-		case <-time.After(min(t.Steady/5, 2*time.Second)):
+		case <-time.After(min(t.Steady/5, 5*time.Second)):
 		case <-ctx.Done():
 			if parent.Err() != nil {
 				return errors.New(interrupted)

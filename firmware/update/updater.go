@@ -82,10 +82,13 @@ func (u *Updater) enter(ctx context.Context) (leave func(), err error) {
 		return nil, ErrNotInstalled
 	}
 	lock := flock.New(u.Home.path(lockFile), flock.SetPermissions(0o600))
-	if ours, err := lock.TryLock(); err != nil {
-		return nil, err
-	} else if !ours {
+	// The one before may be just leaving.
+	briefly, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if _, err := lock.TryLockContext(briefly, 50*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 		return nil, ErrBusy
+	} else if err != nil {
+		return nil, err
 	}
 	leave = func() {
 		u.held.Close()
