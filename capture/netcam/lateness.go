@@ -37,3 +37,26 @@ func (l *lateness) tooLate(arrived time.Time, stamp uint32) bool {
 	l.arrived, l.stamp = arrived, stamp
 	return l.behind > maxLateness
 }
+
+// cadence stands in for timestamps, which MJPEG lacks: each picture is taken to
+// be due at the stream's usual pace.
+type cadence struct {
+	arrived time.Time
+	usual   time.Duration
+}
+
+// tooLate takes each picture's time of arrival.
+func (c *cadence) tooLate(arrived time.Time) bool {
+	last := c.arrived
+	if c.arrived = arrived; last.IsZero() {
+		return false
+	}
+	silence := arrived.Sub(last)
+	if c.usual == 0 {
+		c.usual = silence
+	}
+	late := silence > c.usual+maxLateness
+	// The pace falls at once and rises slowly, as some cameras send in bursts.
+	c.usual = max(silence, c.usual-c.usual/8)
+	return late
+}

@@ -35,3 +35,26 @@ func TestOnlyVideoThatWasHeldUpIsLate(t *testing.T) {
 		require.Equal(t, c.late, late, name)
 	}
 }
+
+func TestPicturesWithoutTimestampsAreLateByTheirOwnPace(t *testing.T) {
+	for name, c := range map[string]struct {
+		gaps []int
+		late bool
+	}{
+		"steady":                       {slices.Repeat([]int{40}, 500), false},
+		"one in two seconds":           {slices.Repeat([]int{2010, 1990}, 50), false},
+		"down to one a second if idle": {append(slices.Repeat([]int{66}, 50), 1000, 1000), false},
+		"in pairs":                     {slices.Repeat([]int{2000, 1}, 50), false},
+		"a stall":                      {[]int{40, 40, 1100}, true},
+		"a stall long after a hiccup":  {slices.Concat([]int{40, 900}, slices.Repeat([]int{40}, 50), []int{1100}), true},
+	} {
+		var pace cadence
+		at := time.Unix(1, 0)
+		late := pace.tooLate(at)
+		for _, gap := range c.gaps {
+			at = at.Add(time.Duration(gap) * time.Millisecond)
+			late = pace.tooLate(at) || late
+		}
+		require.Equal(t, c.late, late, name)
+	}
+}
