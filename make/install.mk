@@ -21,6 +21,7 @@ install: $(if $(and $(SUDO_USER),$(wildcard bin/lintel)),,build)
 uninstall:
 	@if [ -z '$(DESTDIR)' ] && [ -x '$(TOP)/lib/lintel/service' ]; then $(AS_INSTALLER) '$(TOP)/lib/lintel/service' deactivate; fi
 	$(AS_INSTALLER) rm -rf $(addprefix '$(TOP)'/,$(INSTALLED))
+	$(if $(SYSTEM_WIDE),$(AS_ROOT) rm -rf /var/lib/lintel/updates)
 	@$(if $(SYSTEM_WIDE),[ ! -d /run/systemd/system ] || $(AS_ROOT) systemctl daemon-reload)
 
 build: bin/copyright

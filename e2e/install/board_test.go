@@ -56,6 +56,7 @@ func bootBoard(t *testing.T) board {
 	h.run("e2e/install/make-root %q %s arm64 %s", root, suites[release], boardPackages(t, "bin/deb/"+deb))
 
 	b := board{folder: t.TempDir(), kit: kit(t, "bin/deb/"+deb), deb: "/kit/" + deb, consolePort: freePort(t)}
+	makeBundles(h, release, b.kit)
 	h.start(fmt.Sprintf("exec e2e/install/boot-board %q %q %q %s %s", root, b.kit, b.folder, freePort(t), b.consolePort))
 	b.machine = machine{t, func(script string) *exec.Cmd {
 		return exec.Command("ssh", "-F", filepath.Join(b.folder, "ssh"), "board", script)
@@ -81,6 +82,9 @@ func TestBoard(t *testing.T) {
 		{"drives a line", board.driveLine},
 		{"reloads", board.reload},
 		{"restarts when frozen", board.freeze},
+		{"goes back from a bad update", board.updateGoesBack},
+		{"goes back when the updater is killed", board.updaterIsKilled},
+		{"keeps a good update", board.updateIsKept},
 		{"takes its key as a credential", board.credential},
 		{"keeps its data when removed", board.remove},
 	} {

@@ -14,7 +14,7 @@ func TestStagedInstallUnderSudo(t *testing.T) {
 	h, top, kit := host(t), openFolder(t), kit(t)
 	stage := fmt.Sprintf("LINTEL_MIRROR=%q/offline make --old-file=build PREFIX=/opt/door DESTDIR=%q/stage", kit, top)
 	h.run("umask 077; %s install", stage)
-	require.Empty(t, h.run("find %q/stage ! -perm -o=r -o -perm /go=w", top))
+	require.Empty(t, h.run("find %q/stage ! -type l \\( ! -perm -o=r -o -perm /go=w \\)", top))
 	require.Empty(t, h.run("grep -rlI @PREFIX@ %q/stage/opt/door/lib || true", top))
 	h.run("grep -x 'ExecStart=/opt/door/bin/lintel serve' %q/stage/opt/door/lib/systemd/system/lintel.service", top)
 
@@ -29,7 +29,7 @@ func TestStagedInstallUnderSudo(t *testing.T) {
 	require.Contains(t, h.run("%s replay --json door.mkv", lintel), `"name":"Bo"`)
 	h.refuses("no such file", "%s identify typo.jpg", lintel)
 	h.refuses("no such file", "%s identify ../data/planted.jpg", lintel)
-	h.refuses("under sudo", "%s setup --offline new", lintel)
+	h.refuses("under sudo", "%s model export new", lintel)
 	require.Empty(t, h.run("cd %q; find data cache ! -uid 54321; find home ! -uid 0; find cache -name '*.so'", top))
 
 	h.run("%s uninstall", stage)
