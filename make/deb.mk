@@ -18,7 +18,7 @@ arch = $(lastword $(subst -, ,$*))
 deb: $(DEB_TARGETS)
 
 # The linker need not find the libraries' own libraries: the package's dependencies bring them.
-$(DEB_TARGETS): CAPTURE_LDFLAGS += -Wl,--allow-shlib-undefined
+$(DEB_TARGETS): private CAPTURE_LDFLAGS += -Wl,--allow-shlib-undefined
 $(DEB_TARGETS): deb-%: build deb-packages $(NFPM)
 	GOARCH=$(arch) CGO_ENABLED=0 go build -tags nodynamic -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o .cache/deb/$*/ ./cmd/lintel
 	$(CAPTURE_ENV) CGO_CXXFLAGS=-O2 systemd/deb/toolchain .cache/toolchain/$(SUITE_$(release))-$(arch) $(SUITE_$(release)) $(arch) '$(CAPTURE_LIBRARIES)' \
