@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"syscall"
+	"os/user"
+	"path/filepath"
+	"strconv"
 )
 
 // The service's user and folders, as lintel.service has them.
@@ -24,10 +26,36 @@ const MasterKeyName = "master.key"
 
 const masterKeyFile = "/var/lib/lintel/" + MasterKeyName
 
+// account gives the ids of the service's user, whom only an installation makes.
+func account() (uid, gid int, exists bool) {
+	u, err := user.Lookup(User)
+	if err != nil || u.HomeDir != CacheDir {
+		return 0, 0, false
+	}
+	uid, uidErr := strconv.Atoi(u.Uid)
+	gid, gidErr := strconv.Atoi(u.Gid)
+	return uid, gid, uidErr == nil && gidErr == nil
+}
+
 // ServiceIsOurs reports whether the service has been installed, and this process is root's or its user's.
 func ServiceIsOurs() bool {
-	info, err := os.Stat(DataDir)
-	return err == nil && (os.Geteuid() == 0 || os.Geteuid() == int(info.Sys().(*syscall.Stat_t).Uid))
+	uid, _, exists := account()
+	return exists && (os.Geteuid() == 0 || os.Geteuid() == uid)
+}
+
+// RemakeFolders brings back those of the folders that are the service's and have
+// been deleted, as its next start would. Otherwise root would make them its own.
+func RemakeFolders(folders ...string) error {
+	uid, gid, exists := account()
+	for _, folder := range folders {
+		if _, err := os.Lstat(folder); !exists || folder != DataDir && folder != CacheDir || err == nil {
+			continue
+		}
+		if err := errors.Join(os.MkdirAll(filepath.Dir(folder), 0o755), os.Mkdir(folder, 0o700), os.Chown(folder, uid, gid)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // MasterKey reads, as root, the credential that systemd hands the service. It is nil if there is none.

@@ -29,9 +29,16 @@ func staysRoot(c *cobra.Command) *cobra.Command {
 }
 
 // leaveRoot runs root's command as the owner of the folders, if that is someone else, and then does not return.
-func (a *app) leaveRoot(c *cobra.Command) (err error) {
-	owner, found := sudo.Owner(string(a.config.DataDir), string(a.config.CacheDir))
-	if os.Geteuid() != 0 || !found || c.Annotations[rootAnnotation] != "" {
+func (a *app) leaveRoot(c *cobra.Command) error {
+	if os.Geteuid() != 0 || c.Annotations[rootAnnotation] != "" {
+		return nil
+	}
+	folders := []string{string(a.config.DataDir), string(a.config.CacheDir)}
+	if err := systemd.RemakeFolders(folders...); err != nil {
+		return err
+	}
+	owner, found := sudo.Owner(folders...)
+	if !found {
 		return nil
 	}
 	file := cmp.Or(config.File(a.configFile), os.DevNull)

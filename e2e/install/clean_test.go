@@ -69,6 +69,9 @@ func TestCleanDebianRunsThePackage(t *testing.T) {
 			m.run("apt-get remove --yes lintel; test ! -e /usr/lib/lintel; %s; grep mine /etc/lintel/lintel.yaml", install)
 			m.run("apt-get purge --yes lintel; test ! -e /etc/lintel; test ! -e /var/cache/lintel; %s", install)
 			require.Contains(t, m.run("lintel people list"), "Ada")
+
+			m.run("rm -r /var/lib/lintel /var/cache/lintel; lintel people list; test -s /var/lib/lintel/data/people.db; test ! -e /root/.local")
+			require.Empty(t, m.run(strays))
 		})
 	}
 }
