@@ -30,6 +30,8 @@ type Stats struct {
 	Restarts        int64
 	// Width and Height are those of the latest frame.
 	Width, Height int
+	// Hardware is set if the board's decoder made it.
+	Hardware bool
 }
 
 // Camera keeps the newest frame of a live source. One goroutine calls Run,
@@ -74,11 +76,19 @@ func (c *Camera) Run(ctx context.Context) error {
 	}
 	retry := backoff.NewExponentialBackOff()
 	retry.InitialInterval, retry.MaxInterval = firstRetry, longestRetry
+	job.Hardware = hardwareOf(c.options.Root)
 	for {
 		flowed, err := c.watch(ctx, job, slots)
-		select {
-		case <-ctx.Done():
+		fault, _ := errors.AsType[*wire.Fault](err)
+		switch {
+		case ctx.Err() != nil:
 			return nil
+		case job.Hardware != wire.Hardware{} && fault != nil && fault.Codec:
+			c.options.Log.Warn("the board's video hardware may have failed; trying software", "cause", err)
+			job.Hardware = wire.Hardware{}
+		case flowed == 0: // software did no better
+			job.Hardware = hardwareOf(c.options.Root)
+			fallthrough
 		default:
 			c.setHealth(err)
 		}
@@ -145,7 +155,7 @@ func (c *Camera) publish(filled *slot, report wire.Report) {
 	c.latest, c.newest = filled, filled
 	c.frame = face.Frame{Image: filled.image(report), Index: c.stats.Frames, Time: decoded}
 	c.stats.Frames++
-	c.stats.Width, c.stats.Height = report.Width, report.Height
+	c.stats.Width, c.stats.Height, c.stats.Hardware = report.Width, report.Height, report.Hardware
 	c.wake()
 }
 

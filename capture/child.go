@@ -38,10 +38,9 @@ type child struct {
 
 // startChild hands the child the preview's socket too, unless that is nil.
 func startChild(ctx context.Context, job wire.Job, slots []*slot, preview *os.File, options Options) (*child, error) {
-	if job.Kind == wire.Clip || job.Kind == wire.Loop {
-		if err := checkFile(job.Target); err != nil {
-			return nil, err
-		}
+	job, err := locate(job, options.Root)
+	if err != nil {
+		return nil, err
 	}
 	reports, reporter, err := os.Pipe()
 	if err != nil {
@@ -107,10 +106,12 @@ func (c *child) next(patience time.Duration) (wire.Report, error) {
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		c.stop()
-		return report, &wire.Fault{Step: wire.Stream, Cause: fmt.Sprintf("no frame came for %v%s", patience, stallAdvice(c.job.Kind))}
+		return report, c.explain(&wire.Fault{
+			Step: wire.Stream, Cause: fmt.Sprintf("no frame came for %v%s", patience, stallAdvice(c.job.Kind)), Codec: c.job.Kind == wire.RTSP,
+		})
 	case err != nil:
 		c.stop()
-		return report, c.explain(&wire.Fault{Cause: programName + " died", Detail: fmt.Sprint(c.exit)})
+		return report, c.explain(&wire.Fault{Cause: programName + " died", Detail: fmt.Sprint(c.exit), Codec: true})
 	case report.Width == 0:
 		fault := new(wire.Fault)
 		if gob.NewDecoder(c.reports).Decode(fault) != nil {

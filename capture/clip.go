@@ -28,12 +28,17 @@ type Clip struct {
 // OpenClip starts to decode the file, and fails unless it has a frame. Frames
 // are timed from start. Ending ctx ends the decoding.
 func OpenClip(ctx context.Context, path string, start time.Time, options Options) (*Clip, error) {
+	return OpenTurnedClip(ctx, path, Turn{}, start, options)
+}
+
+// OpenTurnedClip is OpenClip for a recording from a camera whose picture needs turning.
+func OpenTurnedClip(ctx context.Context, path string, turn Turn, start time.Time, options Options) (*Clip, error) {
 	slots, err := newSlots(clipSlots)
 	if err != nil {
 		return nil, err
 	}
 	c := &Clip{ctx: ctx, start: start, slots: slots}
-	c.child, err = startChild(ctx, wire.Job{Kind: wire.Clip, Target: path}, slots, nil, options.withDefaults())
+	c.child, err = startChild(ctx, wire.Job{Kind: wire.Clip, Target: path, Turn: turn}, slots, nil, options.withDefaults())
 	if err != nil {
 		freeSlots(slots)
 		return nil, cmp.Or(ctx.Err(), err)

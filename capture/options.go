@@ -5,6 +5,7 @@ package capture
 
 import (
 	"cmp"
+	"io/fs"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -18,6 +19,8 @@ const programName = "lintel-capture"
 type Options struct {
 	// Program is the child: by default lintel-capture beside the executable, else on PATH.
 	Program string
+	// Root is where the board and its cameras are looked up: / by default.
+	Root fs.FS
 	// Log receives the child's own output, scrubbed, at the debug level.
 	Log *slog.Logger
 	// OnHealth is called by Camera.Run on a change only: with the fault, or with
@@ -32,6 +35,9 @@ type Options struct {
 func (o Options) withDefaults() Options {
 	if o.Program == "" {
 		o.Program = defaultProgram()
+	}
+	if o.Root == nil {
+		o.Root = os.DirFS("/")
 	}
 	if o.OnHealth == nil {
 		o.OnHealth = func(error) {}

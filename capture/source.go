@@ -15,23 +15,26 @@ import (
 
 // Source says where a camera's frames come from.
 type Source struct {
-	// URL is a file, /dev/videoN or usb:N, rtsp(s)://, http(s):// for MJPEG, or
-	// gst:PIPELINE. Credentials in it may be raw or percent-encoded.
+	// URL is a file, /dev/videoN or usb:N, csi:N, rtsp(s)://, http(s):// for MJPEG,
+	// or gst:PIPELINE. Credentials in it may be raw or percent-encoded.
 	URL secret.Text
 	// User and Password are taken as they are, and override those in the URL.
 	User     string
 	Password secret.Text
 	// Fingerprint is the SHA-256 of a self-signed certificate to trust, in hex.
 	Fingerprint string
+	Turn        Turn
 }
 
 const (
 	usbPrefix      = "usb:"
+	csiPrefix      = "csi:"
 	pipelinePrefix = "gst:"
 )
 
 var (
 	digits       = regexp.MustCompile(`^\d+$`)
+	sensorURL    = regexp.MustCompile(`^csi:(\d{1,3}|[\w,.+@-]+/[\w,.+-]+@[0-9a-f]{1,3})$`)
 	firstElement = regexp.MustCompile(`^gst:\s*(\w+\s)?`)
 	schemeless   = regexp.MustCompile(`(?s)^([^/]*|(?i:rtsps?|https?)\W.*):.*@`)
 	// Cameras take secrets as a query, as key=value in the path, or as a long token.
@@ -46,7 +49,7 @@ func (s Source) String() string {
 		return firstElement.FindString(text) + mask
 	}
 	if !s.URL.IsURL() {
-		if schemeless.MatchString(text) {
+		if schemeless.MatchString(text) && !sensorURL.MatchString(text) {
 			return mask
 		}
 		return text
@@ -82,23 +85,34 @@ func (s Source) IsNetwork() bool {
 }
 
 func (s Source) job() (wire.Job, error) {
+	job, err := s.parse()
+	job.Turn = s.Turn
+	return job, cmp.Or(err, s.Turn.Validate())
+}
+
+func (s Source) parse() (wire.Job, error) {
 	text := s.URL.Reveal()
 	var job wire.Job
 	switch {
 	case strings.TrimSpace(text) == "":
-		return job, errors.New("the camera has no address; give a file, usb:N, an rtsp:// or http:// URL, or gst:PIPELINE")
+		return job, errors.New("the camera has no address; give a file, usb:N, csi:N, an rtsp:// or http:// URL, or gst:PIPELINE")
 	case strings.ContainsRune(text, 0):
 		return job, errors.New("the camera's address holds a NUL character")
 	case strings.HasPrefix(text, pipelinePrefix):
 		job = wire.Job{Kind: wire.Pipeline, Target: strings.TrimSpace(text[len(pipelinePrefix):])}
 		if job.Target == "" {
-			return job, errors.New("gst: needs a pipeline, such as gst:libcamerasrc")
+			return job, errors.New("gst: needs a pipeline, such as gst:v4l2src")
 		}
 	case strings.HasPrefix(text, usbPrefix):
 		if !digits.MatchString(text[len(usbPrefix):]) {
 			return job, errors.New("usb: needs the number of a /dev/video device, such as usb:0")
 		}
 		job = wire.Job{Kind: wire.Device, Target: "/dev/video" + text[len(usbPrefix):]}
+	case strings.HasPrefix(text, csiPrefix):
+		if !sensorURL.MatchString(text) {
+			return job, errors.New("csi: needs a camera's number, such as csi:0, or a name that `lintel cameras` lists")
+		}
+		job = wire.Job{Kind: wire.CSI, Target: text[len(csiPrefix):]}
 	case strings.HasPrefix(text, "/dev/") && !strings.HasPrefix(text, "/dev/shm/"):
 		job = wire.Job{Kind: wire.Device, Target: text}
 	case s.URL.IsURL():

@@ -37,6 +37,8 @@ type Camera struct {
 	User        string    `json:"user,omitempty"`
 	HasPassword bool      `json:"has_password"`
 	Fingerprint string    `json:"fingerprint,omitempty"`
+	Rotate      int       `json:"rotate"`
+	Mirror      bool      `json:"mirror"`
 	MinFace     int       `json:"min_face"`
 	Zone        face.Zone `json:"zone"`
 	NightMatch  bool      `json:"night_match"`
@@ -63,7 +65,7 @@ func (s *Service) describe(c cameras.Camera) Camera {
 	login := c.Login()
 	described := Camera{
 		Name: c.Name, URL: c.Source().String(), User: login.User, HasPassword: !login.Password.IsZero(), Fingerprint: c.Fingerprint,
-		MinFace: c.MinFace, Zone: c.Zone, NightMatch: c.NightMatch, Locked: c.Locked, Flow: Flow{State: Starting},
+		Rotate: c.Rotate, Mirror: c.Mirror, MinFace: c.MinFace, Zone: c.Zone, NightMatch: c.NightMatch, Locked: c.Locked, Flow: Flow{State: Starting},
 	}
 	running := s.Daemon.Status().Cameras
 	if i := slices.IndexFunc(running, func(r CameraStatus) bool { return r.Name == c.Name }); i >= 0 {
@@ -135,8 +137,12 @@ func (s *Service) testCamera(ctx context.Context, e cameras.Edit) (CameraTest, e
 // frameOf asks a camera that is running already, which may not admit a second reader.
 func (s *Service) frameOf(ctx context.Context, c cameras.Camera) (face.Frame, error) {
 	for _, saved := range s.Cameras.All() {
+		done := saved.Source().Turn
+		saved.Rotate, saved.Mirror = c.Rotate, c.Mirror
 		if saved.Name == c.Name && saved.SameSource(c) && s.describe(saved).State == Live {
-			return s.Daemon.Frame(ctx, c.Name)
+			frame, err := s.Daemon.Frame(ctx, c.Name)
+			frame.Image = capture.TurnInstead(frame.Image, done, c.Source().Turn)
+			return frame, err
 		}
 	}
 	return capture.Probe(ctx, c.Source(), capture.Options{Log: s.log})

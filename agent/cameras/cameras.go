@@ -25,6 +25,8 @@ type record struct {
 	User        string    `json:"user,omitempty"`
 	Password    string    `json:"password,omitempty"`
 	Fingerprint string    `json:"fingerprint,omitempty"`
+	Rotate      int       `json:"rotate,omitempty"`
+	Mirror      bool      `json:"mirror,omitempty"`
 	MinFace     int       `json:"min_face,omitempty"`
 	Zone        face.Zone `json:"zone,omitzero"`
 	NightMatch  bool      `json:"night_match,omitempty"`
@@ -37,9 +39,10 @@ type Camera struct {
 	Locked []string
 }
 
-// SameSource reports whether both cameras are reached in the same way.
+// SameSource reports whether both cameras are reached in the same way, and turned alike.
 func (c Camera) SameSource(o Camera) bool {
-	return c.URL.Reveal() == o.URL.Reveal() && c.User == o.User && c.Password.Reveal() == o.Password.Reveal() && c.Fingerprint == o.Fingerprint
+	return c.URL.Reveal() == o.URL.Reveal() && c.User == o.User && c.Password.Reveal() == o.Password.Reveal() && c.Fingerprint == o.Fingerprint &&
+		c.Source().Turn == o.Source().Turn
 }
 
 // List is all the cameras. It is safe for concurrent use.
@@ -159,7 +162,7 @@ func (l *List) inFile(name string) *config.Camera {
 func (l *List) join(name string, r record) Camera {
 	c := Camera{Locked: []string{}, Camera: config.Camera{
 		Name: name, URL: secret.New(r.URL), User: r.User, Password: secret.New(r.Password), Fingerprint: r.Fingerprint,
-		MinFace: r.MinFace, Zone: r.Zone, NightMatch: r.NightMatch,
+		Rotate: r.Rotate, Mirror: r.Mirror, MinFace: r.MinFace, Zone: r.Zone, NightMatch: r.NightMatch,
 	}}
 	file := l.inFile(name)
 	if file == nil {
@@ -168,6 +171,12 @@ func (l *List) join(name string, r record) Camera {
 	// The source is locked as a whole, so that nobody can redirect the file's password.
 	c.URL, c.User, c.Password, c.Fingerprint = file.URL, file.User, file.Password, file.Fingerprint
 	c.Locked = []string{"url", "user", "password", "fingerprint"}
+	if file.Sets("rotate") {
+		c.Rotate, c.Locked = file.Rotate, append(c.Locked, "rotate")
+	}
+	if file.Sets("mirror") {
+		c.Mirror, c.Locked = file.Mirror, append(c.Locked, "mirror")
+	}
 	if file.Sets("min_face") {
 		c.MinFace, c.Locked = file.MinFace, append(c.Locked, "min_face")
 	}

@@ -9,6 +9,7 @@ import (
 
 	"lintel/agent/config"
 	"lintel/agent/refusal"
+	"lintel/capture"
 	"lintel/face"
 	"lintel/secret"
 	"lintel/store"
@@ -27,7 +28,7 @@ func TestOnlyNetworkSourcesCanBeSet(t *testing.T) {
 	l, _ := open(t)
 	_, err := l.Add(Edit{Name: "porch", URL: new("rtsp://127.0.0.1/a")})
 	require.NoError(t, err)
-	for _, url := range []string{"", "gst:videotestsrc", " gst:souphttpsrc location=http://127.0.0.1", "usb:0", "/dev/video0", "clip.mp4", "file:///clip.mp4", "file://localhost/clip.mp4"} {
+	for _, url := range []string{"", "gst:videotestsrc", " gst:souphttpsrc location=http://127.0.0.1", "usb:0", "csi:0", "/dev/video0", "clip.mp4", "file:///clip.mp4", "file://localhost/clip.mp4"} {
 		_, addErr := l.Add(Edit{Name: "other", URL: &url})
 		_, _, changeErr := l.Change(Edit{Name: "porch", URL: &url})
 		_, tryErr := l.Try(Edit{URL: &url})
@@ -104,4 +105,21 @@ func TestTheFileLocksOnlyWhatItSets(t *testing.T) {
 	file.Given = append(file.Given, "zone")
 	require.Zero(t, reopened(file)[0].Zone, "the file wins")
 	require.Empty(t, reopened(), "a zone is no camera")
+}
+
+func TestATurnIsKeptAndStartsTheCameraAgain(t *testing.T) {
+	file := config.Camera{Name: "front", URL: secret.New("csi:0"), Mirror: true, Given: config.Given{"url", "mirror"}}
+	l, people := open(t, file)
+	before := l.All()[0]
+	_, _, err := l.Change(Edit{Name: "front", Rotate: new(45)})
+	require.ErrorContains(t, err, "rotate: ")
+	_, _, err = l.Change(Edit{Name: "front", Mirror: new(false)})
+	require.Equal(t, refusal.Conflict, refusal.KindOf(err))
+	after, keys, err := l.Change(Edit{Name: "front", Rotate: new(270), Mirror: new(true)})
+	require.NoError(t, err)
+	require.Equal(t, []string{"rotate"}, keys)
+	require.False(t, after.SameSource(before))
+	l, err = Open(people, []config.Camera{file})
+	require.NoError(t, err)
+	require.Equal(t, capture.Turn{Rotate: 270, Mirror: true}, l.All()[0].Source().Turn)
 }

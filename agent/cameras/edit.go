@@ -21,6 +21,8 @@ type Edit struct {
 	User        *string    `json:"user"`
 	Password    *string    `json:"password"`
 	Fingerprint *string    `json:"fingerprint"`
+	Rotate      *int       `json:"rotate"`
+	Mirror      *bool      `json:"mirror"`
 	MinFace     *int       `json:"min_face"`
 	Zone        *face.Zone `json:"zone"`
 	NightMatch  *bool      `json:"night_match"`
@@ -74,6 +76,8 @@ func (l *List) edited(e Edit) (r record, changed []string, _ error) {
 		}
 		r.Password = *e.Password
 	})
+	set("rotate", differs(e.Rotate, was.Rotate), func() { r.Rotate = *e.Rotate })
+	set("mirror", differs(e.Mirror, was.Mirror), func() { r.Mirror = *e.Mirror })
 	set("min_face", differs(e.MinFace, was.MinFace), func() { r.MinFace = *e.MinFace })
 	set("zone", differs(e.Zone, was.Zone), func() { r.Zone = *e.Zone })
 	set("night_match", differs(e.NightMatch, was.NightMatch), func() { r.NightMatch = *e.NightMatch })

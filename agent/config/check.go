@@ -98,6 +98,9 @@ func (c *Camera) check() (string, error) {
 	if c.MinFace != 0 && checkMinFace(c.MinFace) != nil {
 		return "min_face", checkMinFace(c.MinFace)
 	}
+	if err := c.Source().Turn.Validate(); err != nil {
+		return "rotate", err
+	}
 	return "url", c.Source().Validate()
 }
 

@@ -64,6 +64,8 @@ type Camera struct {
 	User        string      `yaml:"user"`
 	Password    secret.Text `yaml:"password"`
 	Fingerprint string      `yaml:"fingerprint"`
+	Rotate      int         `yaml:"rotate"`
+	Mirror      bool        `yaml:"mirror"`
 	// MinFace is zero to follow recognition.min_face.
 	MinFace    int       `yaml:"min_face"`
 	Zone       face.Zone `yaml:"zone"`
@@ -110,7 +112,7 @@ func (g *Given) note(key string) { *g = append(*g, key) }
 
 // Source is the camera as package capture takes it.
 func (c Camera) Source() capture.Source {
-	return capture.Source{URL: c.URL, User: c.User, Password: c.Password, Fingerprint: c.Fingerprint}
+	return capture.Source{URL: c.URL, User: c.User, Password: c.Password, Fingerprint: c.Fingerprint, Turn: capture.Turn{Rotate: c.Rotate, Mirror: c.Mirror}}
 }
 
 // UsualWebRTC is where the preview listens if Console.WebRTCListen is empty: on

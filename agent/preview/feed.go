@@ -79,7 +79,7 @@ func (f *Feed) stamp(t time.Time) uint32 {
 
 func (f *Feed) receive(coded wire.Picture, at time.Time) {
 	if coded.Fault != "" {
-		f.server.options.Log.Warn("the preview cannot be encoded", "camera", f.name, "cause", coded.Fault)
+		f.server.options.Log.Warn("the preview's encoder failed", "camera", f.name, "cause", coded.Fault)
 	}
 	p := &picture{Picture: coded, stamp: f.stamp(at), packets: sync.OnceValues(func() ([]*rtp.Packet, error) {
 		cutter := rtph264.Encoder{PacketizationMode: 1, PayloadMaxSize: payloadSize}

@@ -909,6 +909,8 @@ components:
               min_face: {type: integer, description: "From 24 to 1000 pixels, or 0 for the usual."}
               zone: {$ref: "#/components/schemas/Zone"}
               night_match: {type: boolean}
+              rotate: {type: integer, enum: [0, 90, 180, 270], description: Degrees clockwise. The zone and all boxes are of the turned picture.}
+              mirror: {type: boolean, description: "Swaps left and right, after rotating."}
   responses:
     Update:
       description: The state of updates.
@@ -1186,7 +1188,7 @@ components:
         detail: {type: string, description: "The camera, account, token, template, model or keys concerned."}
     Camera:
       type: object
-      required: [name, url, has_password, min_face, zone, night_match, locked, state, width, height, frames, dropped, restarts]
+      required: [name, url, has_password, min_face, zone, night_match, rotate, mirror, locked, state, width, height, frames, dropped, restarts]
       properties:
         name: {type: string}
         url: {type: string, description: Without anything that could be a secret. Sending it back unchanged keeps the real one.}
@@ -1196,6 +1198,8 @@ components:
         min_face: {type: integer, description: 0 follows the system's `min_face`.}
         zone: {$ref: "#/components/schemas/Zone"}
         night_match: {type: boolean}
+        rotate: {type: integer, enum: [0, 90, 180, 270]}
+        mirror: {type: boolean}
         locked: {$ref: "#/components/schemas/Locked"}
         state: {type: string, enum: [starting, live, fault]}
         fault: {type: string}

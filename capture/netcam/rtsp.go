@@ -27,12 +27,13 @@ const (
 	queuedPackets = 8192
 )
 
-var errBacklog = &wire.Fault{Cause: "decoding cannot keep up with the camera; use its sub-stream, or fewer frames a second"}
+var errBacklog = &wire.Fault{Cause: "decoding cannot keep up with the camera; use its sub-stream, or fewer frames a second", Codec: true}
 
 // RTSP is a session that is ready to play a camera's video, and not its sound.
 type RTSP struct {
-	// Decoder is the GStreamer elements that turn what Relay writes into pictures.
-	Decoder string
+	// Software and Hardware are GStreamer elements that turn what Relay writes
+	// into pictures. Hardware is empty unless the board decodes this codec.
+	Software, Hardware string
 
 	client *gortsplib.Client
 	media  *description.Media
@@ -56,7 +57,7 @@ func DialRTSP(job wire.Job) (*RTSP, error) {
 		if err := s.client.Start(); err != nil {
 			return nil, connectFault(err)
 		}
-		if err := s.setUp((*base.URL)(address)); err != nil {
+		if err := s.setUp((*base.URL)(address), job.Hardware); err != nil {
 			s.Close()
 			return nil, rtspFault(err)
 		}
@@ -64,14 +65,14 @@ func DialRTSP(job wire.Job) (*RTSP, error) {
 	})
 }
 
-func (s *RTSP) setUp(address *base.URL) error {
+func (s *RTSP) setUp(address *base.URL, hardware wire.Hardware) error {
 	offer, _, err := s.client.Describe(address)
 	if err != nil {
 		return err
 	}
 	for _, s.media = range offer.Medias {
 		for _, s.format = range s.media.Formats {
-			if s.Decoder = decoderFor(s.format); s.Decoder != "" {
+			if s.Software, s.Hardware = decodersFor(s.format, hardware); s.Software != "" {
 				_, err := s.client.Setup(offer.BaseURL, s.media, 0, 0)
 				return err
 			}
@@ -87,21 +88,29 @@ func rtspFault(err error) error {
 	return connectFault(err)
 }
 
-// decoderFor is empty for a format that is not video that Lintel reads. Each
-// decoder has one thread, as every further one would hold a frame back.
-func decoderFor(video format.Format) string {
-	const stream = "application/x-rtp-stream,media=video,clock-rate=90000,encoding-name=%s ! rtpstreamdepay ! %s"
+// decodersFor gives none for a format that is not video that Lintel reads. Each
+// in software has one thread, as every further one would hold a frame back.
+func decodersFor(video format.Format, board wire.Hardware) (software, hardware string) {
+	var encoding, unpack string
 	switch f := video.(type) {
 	case *format.H264:
-		return fmt.Sprintf(stream, "H264"+parameter("sprop-parameter-sets", f.SPS, f.PPS),
-			"rtph264depay wait-for-keyframe=true ! video/x-h264,stream-format=byte-stream,alignment=au ! avdec_h264 max-threads=1 output-corrupt=false")
+		encoding = "H264" + parameter("sprop-parameter-sets", f.SPS, f.PPS)
+		unpack = "rtph264depay wait-for-keyframe=true ! video/x-h264,stream-format=byte-stream,alignment=au"
+		software, hardware = "avdec_h264 max-threads=1 output-corrupt=false", board.H264
 	case *format.H265:
-		return fmt.Sprintf(stream, "H265"+parameter("sprop-vps", f.VPS)+parameter("sprop-sps", f.SPS)+parameter("sprop-pps", f.PPS),
-			"rtph265depay ! video/x-h265,stream-format=byte-stream,alignment=au ! avdec_h265 max-threads=1 output-corrupt=false")
+		encoding = "H265" + parameter("sprop-vps", f.VPS) + parameter("sprop-sps", f.SPS) + parameter("sprop-pps", f.PPS)
+		unpack = "rtph265depay ! video/x-h265,stream-format=byte-stream,alignment=au"
+		software, hardware = "avdec_h265 max-threads=1 output-corrupt=false", board.H265
 	case *format.MJPEG:
-		return fmt.Sprintf(stream, "JPEG", "rtpjpegdepay ! jpegdec")
+		encoding, unpack, software = "JPEG", "rtpjpegdepay", "jpegdec"
+	default:
+		return "", ""
 	}
-	return ""
+	stream := fmt.Sprintf("application/x-rtp-stream,media=video,clock-rate=90000,encoding-name=%s ! rtpstreamdepay ! %s ! ", encoding, unpack)
+	if hardware != "" {
+		hardware = stream + hardware
+	}
+	return stream + software, hardware
 }
 
 // parameter passes on parameter sets that some cameras send only in the

@@ -16,7 +16,7 @@ import (
 )
 
 // Version changes whenever the two programs stop understanding each other.
-const Version = 1
+const Version = 2
 
 // The child's descriptors. Jobs and slots arrive on its standard input;
 // standard output is left to the libraries, which print as they please.
@@ -43,6 +43,7 @@ const (
 	RTSP     Kind = "rtsp"
 	HTTP     Kind = "http"
 	Pipeline Kind = "pipeline"
+	CSI      Kind = "csi" // a pipeline of Lintel's own, which holds no secret
 )
 
 // Job tells the child what to read. It holds secrets in the clear.
@@ -57,6 +58,32 @@ type Job struct {
 	Fingerprint string
 	// PreviewFD is the child's socket for Wishes and Pictures, if it has one.
 	PreviewFD int
+	Turn      Turn
+	Hardware  Hardware
+}
+
+// Turn sets a camera's picture upright: it is rotated, and then mirrored.
+type Turn struct {
+	// Rotate is clockwise: 0, 90, 180 or 270 degrees.
+	Rotate int
+	// Mirror swaps left and right.
+	Mirror bool
+}
+
+// Validate refuses any other angle.
+func (t Turn) Validate() error {
+	if t.Rotate < 0 || t.Rotate > 270 || t.Rotate%90 != 0 {
+		return fmt.Errorf("a picture cannot be rotated by %d degrees; give 0, 90, 180 or 270, clockwise", t.Rotate)
+	}
+	return nil
+}
+
+// Hardware holds the GStreamer elements of a board's codecs. Software does the work of any that is empty or missing.
+type Hardware struct {
+	// H264 and H265 decode.
+	H264, H265 string
+	// Encoder makes H.264 of I420.
+	Encoder string
 }
 
 // Login is a user's name and password.
@@ -70,10 +97,12 @@ type Report struct {
 	Time time.Duration
 	// Total estimates the frames of a clip.
 	Total int
+	// Hardware is set if the board's decoder made the frame.
+	Hardware bool
 }
 
 // ReportSize is the length of an encoded Report.
-const ReportSize = 20
+const ReportSize = 21
 
 // Write sends the report in one piece, through the caller's scratch buffer.
 func (r Report) Write(w io.Writer, scratch *[ReportSize]byte) error {
@@ -81,6 +110,9 @@ func (r Report) Write(w io.Writer, scratch *[ReportSize]byte) error {
 	binary.LittleEndian.PutUint32(scratch[4:], uint32(r.Height))
 	binary.LittleEndian.PutUint32(scratch[8:], uint32(r.Total))
 	binary.LittleEndian.PutUint64(scratch[12:], uint64(r.Time))
+	if scratch[20] = 0; r.Hardware {
+		scratch[20] = 1
+	}
 	_, err := w.Write(scratch[:])
 	return err
 }
@@ -91,10 +123,11 @@ func ReadReport(r io.Reader, scratch *[ReportSize]byte) (Report, error) {
 		return Report{}, err
 	}
 	return Report{
-		Width:  int(binary.LittleEndian.Uint32(scratch[0:])),
-		Height: int(binary.LittleEndian.Uint32(scratch[4:])),
-		Total:  int(binary.LittleEndian.Uint32(scratch[8:])),
-		Time:   time.Duration(binary.LittleEndian.Uint64(scratch[12:])),
+		Width:    int(binary.LittleEndian.Uint32(scratch[0:])),
+		Height:   int(binary.LittleEndian.Uint32(scratch[4:])),
+		Total:    int(binary.LittleEndian.Uint32(scratch[8:])),
+		Time:     time.Duration(binary.LittleEndian.Uint64(scratch[12:])),
+		Hardware: scratch[20] == 1,
 	}, nil
 }
 
@@ -136,6 +169,8 @@ type Fault struct {
 	Cause string
 	// Detail is in a library's words, and must be scrubbed before it is shown.
 	Detail string
+	// Codec is set if a decoder or an encoder may be to blame, so that another might do better.
+	Codec bool
 }
 
 func (f *Fault) Error() string {

@@ -17,7 +17,7 @@ func readDevice(path string, out *output) error {
 	device, err := os.OpenFile(path, os.O_RDWR, 0)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return &wire.Fault{Step: wire.Address, Cause: "there is no such device; plug the camera in, and see ls /dev/video*"}
+		return &wire.Fault{Step: wire.Address, Cause: "there is no such device; plug the camera in, and see `lintel cameras`"}
 	case errors.Is(err, fs.ErrPermission):
 		return &wire.Fault{Step: wire.Connect, Cause: "the device may not be opened; add Lintel's user to the group video"}
 	case err != nil:
@@ -30,6 +30,6 @@ func readDevice(path string, out *output) error {
 		return &wire.Fault{Step: wire.Stream, Cause: "the device is no camera, or another program is using it; a USB camera's picture is on the lower of its two numbers"}
 	}
 	return out.stream(video.Read, func() error {
-		return &wire.Fault{Step: wire.Stream, Cause: "the device gives no frames; check the cable, or use gst:libcamerasrc for a Raspberry Pi's own camera"}
+		return &wire.Fault{Step: wire.Stream, Cause: "the device gives no frames; check the cable, or try another USB socket"}
 	})
 }

@@ -20,6 +20,7 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"image"
 	"math"
 	"unsafe"
 
@@ -28,6 +29,14 @@ import (
 
 // A larger picture is shrunk to this many pixels, which a Raspberry Pi can encode.
 const previewPixels = 1280 * 720
+
+// previewSize gives a width that is a multiple of step. Colour is kept for
+// squares of four pixels, so both sides must be even.
+func previewSize(width, height, step int) image.Point {
+	shrink := min(1, math.Sqrt(previewPixels/float64(width*height)))
+	fit := func(side, step int) int { return max(1, int(math.Round(float64(side)*shrink))/step) * step }
+	return image.Pt(fit(width, step), fit(height, 2))
+}
 
 // codec is one of FFmpeg's encoders, set to give each frame back at once.
 type codec struct {
@@ -60,12 +69,9 @@ func (e *encoder) open(width, height int) error {
 	if found == nil {
 		return fmt.Errorf("this machine's FFmpeg libraries lack %s; install the distribution's own libavcodec", e.name)
 	}
-	// Colour is kept for squares of four pixels, so the sides must be even.
-	shrink := min(1, math.Sqrt(previewPixels/float64(width*height)))
-	even := func(side int) C.int { return C.int(max(2, int(math.Round(float64(side)*shrink))&^1)) }
-
+	size := previewSize(width, height, 2)
 	e.context, e.frame, e.packet = C.avcodec_alloc_context3(found), C.av_frame_alloc(), C.av_packet_alloc()
-	e.frame.width, e.frame.height, e.frame.format, e.frame.pts = even(width), even(height), C.int(e.pixels), 0
+	e.frame.width, e.frame.height, e.frame.format, e.frame.pts = C.int(size.X), C.int(size.Y), C.int(e.pixels), 0
 	e.context.width, e.context.height, e.context.pix_fmt = e.frame.width, e.frame.height, e.pixels
 	e.context.time_base, e.context.thread_count = C.AVRational{num: 1, den: 30}, 1
 	e.scaler = C.sws_getContext(C.int(width), C.int(height), C.AV_PIX_FMT_BGR24, e.frame.width, e.frame.height, e.pixels, C.SWS_BILINEAR, nil, nil, nil)

@@ -24,7 +24,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, "lintel-capture is started by lintel, and has no use on its own; see lintel --help")
 		os.Exit(2)
 	}
-	out := newOutput(orders, newPreview(job.PreviewFD))
+	out := newOutput(orders, job)
 	out.finish(run(job, out))
 }
 
@@ -42,6 +42,8 @@ func run(job wire.Job, out *output) error {
 		return readDevice(job.Target, out)
 	case wire.Pipeline:
 		return readPipeline(job.Target, out)
+	case wire.CSI:
+		return readSensor(job.Target, out)
 	case wire.RTSP:
 		return readRTSP(context.Background(), job, out)
 	case wire.HTTP:

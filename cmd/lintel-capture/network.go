@@ -28,10 +28,16 @@ func readRTSP(ctx context.Context, job wire.Job, out *output) error {
 		return err
 	}
 	defer packets.Close()
-	pipeline := fmt.Sprintf("fdsrc fd=%d blocksize=65536 ! %s%s%s sync=false", packets.Fd(), session.Decoder, toBGR, toSink)
+	through := func(decoder string) string {
+		return fmt.Sprintf("fdsrc fd=%d blocksize=65536 ! %s%s%s sync=false", packets.Fd(), decoder, toBGR, toSink)
+	}
 	// Before the stream starts, or its packets would grow old meanwhile.
-	if err := checkPipeline(pipeline); err != nil {
-		return err
+	pipeline := through(session.Hardware)
+	if out.hardware = session.Hardware != "" && checkPipeline(pipeline) == nil; !out.hardware {
+		pipeline = through(session.Software)
+		if err := checkPipeline(pipeline); err != nil {
+			return err
+		}
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -41,7 +47,7 @@ func readRTSP(ctx context.Context, job wire.Job, out *output) error {
 	}()
 
 	return playPipeline(pipeline, out, func() error {
-		return cmp.Or[error](context.Cause(ctx), &wire.Fault{Cause: "the camera's video cannot be decoded; set it to H.264"})
+		return cmp.Or[error](context.Cause(ctx), &wire.Fault{Cause: "the camera's video cannot be decoded; set it to H.264", Codec: true})
 	})
 }
 

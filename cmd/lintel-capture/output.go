@@ -23,6 +23,12 @@ type output struct {
 	slots   map[byte]*slot
 	// lent is the slot to fill next, if the daemon has named it yet.
 	lent *slot
+
+	turn wire.Turn
+	// unturned holds a frame on its way to being turned.
+	unturned gocv.Mat
+	// hardware is set if the board decodes.
+	hardware bool
 }
 
 // slot is shared memory, and a matrix that lies in it once a frame's size is known.
@@ -32,17 +38,20 @@ type slot struct {
 	width, height int
 }
 
-func newOutput(orders io.ByteReader, preview *preview) *output {
-	return &output{orders: orders, preview: preview, reports: os.NewFile(wire.ReportsFD, "reports"), slots: map[byte]*slot{}}
+func newOutput(orders io.ByteReader, job wire.Job) *output {
+	return &output{
+		orders: orders, preview: newPreview(job), reports: os.NewFile(wire.ReportsFD, "reports"), slots: map[byte]*slot{},
+		turn: job.Turn, unturned: gocv.NewMat(),
+	}
 }
 
 // fill waits for a slot and has read put a frame in it. It returns io.EOF if read has none.
-func (o *output) fill(read func(*gocv.Mat) bool) error {
+func (o *output) fill(read reader) error {
 	if err := o.borrow(); err != nil {
 		return err
 	}
 	s := o.lent
-	if !read(&s.mat) || s.mat.Empty() {
+	if !turned(read, o.turn, &o.unturned)(&s.mat) || s.mat.Empty() {
 		s.width = 0 // OpenCV has let go of the shared memory
 		return io.EOF
 	}
@@ -93,7 +102,7 @@ func (o *output) borrow() error {
 
 // send gives the filled slot back.
 func (o *output) send(report wire.Report) error {
-	report.Width, report.Height = o.lent.width, o.lent.height
+	report.Width, report.Height, report.Hardware = o.lent.width, o.lent.height, o.hardware
 	err := report.Write(o.reports, &o.scratch)
 	// The daemon only reads a slot, so the copy can wait until it has the frame.
 	o.preview.offer(o.lent, report.Time)
@@ -102,7 +111,7 @@ func (o *output) send(report wire.Report) error {
 }
 
 // stream sends live frames until read has no more, and then returns ended.
-func (o *output) stream(read func(*gocv.Mat) bool, ended func() error) error {
+func (o *output) stream(read reader, ended func() error) error {
 	for {
 		err := o.fill(read)
 		if errors.Is(err, io.EOF) {

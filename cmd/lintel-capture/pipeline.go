@@ -21,12 +21,19 @@ func readPipeline(pipeline string, out *output) error {
 		// The sink follows the clock, which gives files and test sources their pace.
 		pipeline += toBGR + toSink + " processing-deadline=0"
 	}
+	return checkAndPlay(pipeline, out, "the pipeline gives no more frames; try it with gst-launch-1.0")
+}
+
+func readSensor(pipeline string, out *output) error {
+	return checkAndPlay(pipeline+toBGR+toSink+" sync=false", out,
+		"the CSI camera gives no frames; stop any other program that uses it, and check the ribbon cable with the board switched off")
+}
+
+func checkAndPlay(pipeline string, out *output, ended string) error {
 	if err := checkPipeline(pipeline); err != nil {
 		return err
 	}
-	return playPipeline(pipeline, out, func() error {
-		return &wire.Fault{Cause: "the pipeline gives no more frames; try it with gst-launch-1.0"}
-	})
+	return playPipeline(pipeline, out, func() error { return &wire.Fault{Cause: ended} })
 }
 
 // playPipeline returns ended when the pipeline does not start, or stops.

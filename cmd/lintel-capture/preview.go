@@ -35,6 +35,8 @@ type preview struct {
 	pictures chan wire.Picture
 	// One copy of a frame goes back and forth, so a busy encoder misses frames and holds none up.
 	spare, filled chan *still
+	// turned rules out the camera's own video, which the boxes would not fit.
+	turned bool
 }
 
 type still struct {
@@ -43,15 +45,16 @@ type still struct {
 }
 
 // newPreview serves the daemon's socket. Without one, nothing is ever wished for.
-func newPreview(fd int) *preview {
+func newPreview(job wire.Job) *preview {
 	p := &preview{changed: make(chan struct{}, 1), pictures: make(chan wire.Picture, 64), spare: make(chan *still, 1), filled: make(chan *still, 1)}
+	p.turned = job.Turn != wire.Turn{}
 	p.wish.Store(new(wire.Wish))
 	p.spare <- new(still)
-	if fd != 0 {
-		socket := os.NewFile(uintptr(fd), "preview")
+	if job.PreviewFD != 0 {
+		socket := os.NewFile(uintptr(job.PreviewFD), "preview")
 		go p.readWishes(gob.NewDecoder(socket))
 		go p.writePictures(gob.NewEncoder(socket))
-		go p.encode()
+		go p.encode(job.Hardware.Encoder)
 	}
 	return p
 }
@@ -72,7 +75,7 @@ func (p *preview) writePictures(daemon *gob.Encoder) {
 	}
 }
 
-func (p *preview) WantsOriginal() bool { return p.wish.Load().Original }
+func (p *preview) WantsOriginal() bool { return !p.turned && p.wish.Load().Original }
 
 func (p *preview) Send(picture wire.Picture) { p.pictures <- picture }
 
@@ -90,13 +93,13 @@ func (p *preview) offer(s *slot, decoded time.Duration) {
 	}
 }
 
-func (p *preview) encode() {
+func (p *preview) encode(hardware string) {
 	// When the cores are busy, decoding and recognition come first.
 	runtime.LockOSThread()
 	_ = unix.Setpriority(unix.PRIO_PROCESS, unix.Gettid(), encoderNiceness)
 
-	video := stream{coding: wire.Encoded, encoder: encoder{codec: h264Codec}, gap: encodedGap, send: p.Send}
-	jpeg := stream{coding: wire.JPEG, encoder: encoder{codec: jpegCodec}, gap: jpegGap, send: p.Send}
+	video := stream{coding: wire.Encoded, encoder: &hardwareEncoder{elements: hardware, software: encoder{codec: h264Codec}, send: p.Send}, gap: encodedGap, send: p.Send}
+	jpeg := stream{coding: wire.JPEG, encoder: &encoder{codec: jpegCodec}, gap: jpegGap, send: p.Send}
 	for {
 		var next *still
 		select {
@@ -112,10 +115,15 @@ func (p *preview) encode() {
 	}
 }
 
+type compressor interface {
+	encode(frame face.Image, wantKey bool) (data []byte, key bool, err error)
+	close()
+}
+
 // stream is one coding of the frames.
 type stream struct {
 	coding  wire.Coding
-	encoder encoder
+	encoder compressor
 	gap     time.Duration
 	send    func(wire.Picture)
 

@@ -58,7 +58,7 @@ func (a *app) replay(ctx context.Context, file string, camera config.Camera) err
 		return err
 	}
 	start := time.Now()
-	clip, err := capture.OpenClip(ctx, file, start, capture.Options{Log: a.log})
+	clip, err := capture.OpenTurnedClip(ctx, file, camera.Source().Turn, start, capture.Options{Log: a.log})
 	if err != nil {
 		return fmt.Errorf("%s: %w", plain(file), err)
 	}

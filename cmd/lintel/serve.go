@@ -56,7 +56,7 @@ named, an embedded one listens on loopback; see ` + "`lintel broker`. For the\nc
 			return a.serve(ctx, flags)
 		}),
 	}
-	c.Flags().StringArrayVar(&flags.cameras, "camera", nil, "watch this `URL` (rtsp://, http://, usb:0, gst:PIPELINE or a file); repeat for several")
+	c.Flags().StringArrayVar(&flags.cameras, "camera", nil, "watch this `URL` (rtsp://, http://, usb:0, csi:0, gst:PIPELINE or a file); repeat for several")
 	c.Flags().StringVar(&flags.broker, "mqtt", "", "publish to the broker at this `URL` (mqtt:// or mqtts://)")
 	c.Flags().StringVar(&flags.listen, "listen", "", "serve the console and the API at this `address`, with TLS off loopback (default "+config.UsualListen+")")
 	return c
