@@ -11,7 +11,7 @@ CAPTURE_ENV = CGO_ENABLED=1 CGO_CPPFLAGS="$(CAPTURE_CPPFLAGS)" CGO_LDFLAGS="$(CA
 
 # Debian 12 and 13. The tests also need ffmpeg.
 OPENCV_PACKAGES = libopencv-stitching-dev libopencv-dnn-dev libopencv-photo-dev libopencv-video-dev
-CAPTURE_LIBRARIES = $(OPENCV_PACKAGES) libavcodec-dev libswscale-dev libgstreamer1.0-0
+CAPTURE_LIBRARIES = $(OPENCV_PACKAGES) libavcodec-dev libavformat-dev libswscale-dev libgstreamer1.0-0 libgstreamer-plugins-base1.0-0
 # JetPack comes with an OpenCV of its own, whose headers Ubuntu's packages would overwrite.
 JETPACK_OPENCV = $(and $(wildcard /etc/nv_tegra_release),$(wildcard /usr/include/opencv4/opencv2/stitching.hpp))
 CAPTURE_PACKAGES = g++ $(filter-out $(if $(JETPACK_OPENCV),$(OPENCV_PACKAGES)),$(CAPTURE_LIBRARIES)) \

@@ -73,11 +73,11 @@ func (m machine) await(what string, holds func() bool) {
 	}
 }
 
-func (m machine) awaitSuccess(script string, args ...any) (output string) {
+func (m machine) awaitSuccess(script string) (output string) {
 	m.Helper()
 	m.await(script, func() bool {
 		var err error
-		output, err = m.try(script, args...)
+		output, err = m.try("%s", script)
 		return err == nil
 	})
 	return output

@@ -23,7 +23,9 @@ depends:
   - systemd-standalone-sysusers | systemd | systemd-sysusers
 recommends:
   - gstreamer1.0-libcamera
+  - libcamera-ipa
 suggests:
+  - gstreamer1.0-plugins-bad
   - mesa-vulkan-drivers
 contents:
   - {src: '${DEB_TREE}/usr', dst: /usr, type: tree, expand: true}

@@ -78,7 +78,7 @@ type Command struct {
 func (u User) Exec(c Command) error {
 	// Mounts and ids are the thread's own, and exec keeps those of the thread that calls it.
 	runtime.LockOSThread()
-	env := append(c.Env, "HOME="+u.Home, "USER="+u.Name, "LOGNAME="+u.Name)
+	env := append([]string{"HOME=" + u.Home, "USER=" + u.Name, "LOGNAME=" + u.Name}, c.Env...)
 
 	// In a container root may have no right to mount. The command then says which file it cannot read.
 	if unix.Unshare(unix.CLONE_NEWNS) == nil && unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, "") == nil {
@@ -110,7 +110,7 @@ func leaveTerminal() error {
 	}
 	terminal, err := os.Open("/dev/tty")
 	if err != nil {
-		return nil //nolint:nilerr // There is no terminal.
+		return nil // There is no terminal.
 	}
 	defer terminal.Close()
 	return unix.IoctlSetInt(int(terminal.Fd()), unix.TIOCNOTTY, 0)
