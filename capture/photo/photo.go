@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 
+	"lintel/capture/photo/baseline"
 	"lintel/face"
 )
 
@@ -95,16 +96,35 @@ func DecodeWithin(data []byte, maxPixels int64) (face.Image, error) {
 		return face.Image{}, fmt.Errorf("%w: it is %dx%d, and the limit is %d megapixels and %d px a side; save a smaller copy",
 			ErrTooLarge, size.Width, size.Height, maxPixels/1_000_000, maxSide)
 	}
-	picture, err := format.decode(bytes.NewReader(data))
+	flat, ok := decodeInStrips(data)
+	if !ok {
+		if flat, err = format.decodeWhole(data); err != nil {
+			return face.Image{}, format.damaged(err)
+		}
+	}
+	return orient(flat, format.orientation(data)), nil
+}
+
+// decodeInStrips is the quick way, for a sound JPEG of the usual kind.
+func decodeInStrips(data []byte) (face.Image, bool) {
+	d, ok := baseline.Open(data)
+	if !ok {
+		return face.Image{}, false
+	}
+	flat := shrink(func(y int, to []byte) { fullLevels.convertRow(d.Strip(y), y, to) }, d.Width, d.Height, LongestSide)
+	return flat, d.Sound()
+}
+
+func (f format) decodeWhole(data []byte) (face.Image, error) {
+	picture, err := f.decode(bytes.NewReader(data))
 	if err != nil {
-		return face.Image{}, format.damaged(err)
+		return face.Image{}, err
 	}
 	bounds := picture.Bounds()
 	if bounds.Empty() {
-		return face.Image{}, format.damaged(errors.New("it has no pixels"))
+		return face.Image{}, errors.New("it has no pixels")
 	}
-	flat := shrink(rowsOf(picture, format.levels), bounds.Dx(), bounds.Dy(), LongestSide)
-	return orient(flat, format.orientation(data)), nil
+	return shrink(rowsOf(picture, f.levels), bounds.Dx(), bounds.Dy(), LongestSide), nil
 }
 
 func (f format) damaged(err error) error {

@@ -60,6 +60,9 @@ func (l *levels) convertRow(m *image.YCbCr, y int, to []byte) {
 	}
 	offset := 1<<15 - l.black*l.luma
 	x := 0
+	if shift == 1 && *l == fullLevels {
+		x = convertPairs(to, luma, cbs, crs)
+	}
 	// Nearly every photo shares its colour between two pixels.
 	for ; shift == 1 && x+1 < len(luma); x += 2 {
 		b, g, r := l.tint(cbs[x>>1], crs[x>>1])

@@ -34,7 +34,8 @@ func shrink(read rowReader, width, height, longest int) face.Image {
 }
 
 func addRow(sums []uint32, row []byte, weight int) {
-	sums = sums[:len(row)]
+	done := addBytes(sums, row, weight)
+	sums, row = sums[done:len(row)], row[done:]
 	for i, v := range row {
 		sums[i] += uint32(v) * uint32(weight)
 	}

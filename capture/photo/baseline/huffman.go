@@ -1,0 +1,139 @@
+package baseline
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+)
+
+const (
+	longestCode = 16
+	// quickBits is the length up to which a code is found in one look.
+	quickBits = 10
+	// padding is more than one block's bytes, so that the end is looked for only between blocks.
+	padding = 64*4 + 16
+)
+
+// code stands for some coefficients that are zero, and the size of the one after.
+// It is one word, which the decoding loop keeps in a register.
+type code uint32
+
+func newCode(length int, symbol byte) code {
+	return code(length+int(symbol&15)) | code(length)<<8 | code(symbol&15)<<16 | code(symbol>>4)<<24
+}
+
+// whole counts the bits of the code and of the coefficient that follows it.
+func (c code) whole() uint  { return uint(c) & 63 }
+func (c code) length() uint { return uint(c>>8) & 63 }
+func (c code) size() uint   { return uint(c>>16) & 63 }
+func (c code) zeros() int   { return int(c >> 24) }
+
+// value reads the coefficient, from bits that begin with the code.
+func (c code) value(bits uint64) int64 {
+	bits <<= c.length()
+	// One that begins with a zero is negative, and has its bits inverted.
+	negative := ^(int64(bits) >> 63)
+	return int64((bits^uint64(negative))>>1>>(63-c.size())) ^ negative - negative
+}
+
+// codes is a Huffman table.
+type codes struct {
+	quick [1 << quickBits]code
+	// all are in order. Those of each length begin below its end, and lie at their own value plus its offset.
+	all          []code
+	ends, offset [longestCode + 1]int
+}
+
+// newCodes takes the number of codes of each length, and says how many symbols it used.
+func newCodes(counts, symbols []byte) (t *codes, used int, ok bool) {
+	t, next := new(codes), 0
+	for length := 1; length <= longestCode; length, next = length+1, next<<1 {
+		count := int(counts[length-1])
+		if len(t.all)+count > len(symbols) || next+count > 1<<length {
+			return nil, 0, false
+		}
+		t.offset[length] = len(t.all) - next
+		for _, symbol := range symbols[len(t.all):][:count] {
+			c := newCode(length, symbol)
+			if spare := quickBits - length; spare >= 0 {
+				for i := range 1 << spare {
+					t.quick[next<<spare+i] = c
+				}
+			}
+			t.all, next = append(t.all, c), next+1
+		}
+		t.ends[length] = next
+	}
+	return t, len(t.all), true
+}
+
+// find returns the code that the bits begin with, or 0.
+func (t *codes) find(bits uint64) code {
+	c := t.quick[bits>>(64-quickBits)]
+	for length := quickBits + 1; c == 0 && length <= longestCode; length++ {
+		if first := int(bits >> (64 - length)); first < t.ends[length] {
+			c = t.all[first+t.offset[length]]
+		}
+	}
+	return c
+}
+
+// bitReader holds the bits between two markers.
+type bitReader struct {
+	data []byte
+	// at is the number of bits that have been read.
+	at uint
+}
+
+// load takes the bytes up to a marker, without the zero that follows each 0xff, and returns the rest.
+func (r *bitReader) load(file []byte) (rest []byte) {
+	r.data, r.at = slices.Grow(r.data[:0], len(file)+padding), 0
+	for {
+		i := bytes.IndexByte(file, 0xff)
+		if i < 0 || i+1 == len(file) || file[i+1] != 0 {
+			i = max(i, 0)
+			r.data = append(append(r.data, file[:i]...), make([]byte, padding)...)
+			return file[i:]
+		}
+		r.data, file = append(r.data, file[:i+1]...), file[i+2:]
+	}
+}
+
+// peek returns at least 57 bits.
+func peek(data []byte, at uint) uint64 { return binary.BigEndian.Uint64(data[at/8:]) << (at % 8) }
+
+// readBlock fills a block of zeros, and returns a bit for each coefficient that it set, but for the first.
+func (r *bitReader) readBlock(of *component, b *block) (used uint64, ok bool) {
+	data, at, ac, steps := r.data, r.at, of.ac, of.steps
+	bits := peek(data, at)
+	c := of.dc.find(bits)
+	if c == 0 || c.zeros() != 0 {
+		return 0, false
+	}
+	of.level += c.value(bits)
+	b[0] = of.level * steps[0].size
+	for k := 1; k < len(b); k++ {
+		// What was left of the last bits is enough to find the code, which thus need not wait for the next.
+		at += c.whole()
+		c = ac.find(bits << c.whole())
+		bits = peek(data, at)
+		if k += c.zeros(); c.size() == 0 {
+			const longestRun = 15
+			if c.zeros() == longestRun {
+				continue
+			}
+			if c == 0 || c.zeros() != 0 {
+				return 0, false
+			}
+			break
+		}
+		if k >= len(b) {
+			return 0, false
+		}
+		step := &steps[k]
+		b[step.place%64] = c.value(bits) * step.size
+		used |= 1 << (step.place % 64)
+	}
+	r.at = at + c.whole()
+	return used, r.at <= 8*uint(len(data)-padding)
+}
