@@ -15,6 +15,8 @@ const (
 	Patience = 10 * time.Second
 	// denialRests is how long a face must stop asking before the same denial is news again.
 	denialRests = 10 * time.Second
+	// lingers is how long someone counts as being there after a look: they may be bent over the keys.
+	lingers = 5 * time.Second
 )
 
 // Settings say what opens a door. They may be changed between any two calls.
@@ -61,8 +63,8 @@ type Porch struct {
 	Settings
 	door Door
 
-	// face is the latest that was proved, near and attentive.
-	face   watch.Look
+	// faces holds the latest look at each known person who is near, by id.
+	faces  map[string]watch.Look
 	keypad keypad
 	held   factor
 	// awakeUntil ends the recognition that the button, a card or a key began.
@@ -74,7 +76,7 @@ type Porch struct {
 // factor is a card or a PIN that waits for a face.
 type factor struct {
 	method event.Method
-	// A card has an owner. A PIN is checked against the first face that comes.
+	// A card has an owner. A PIN is taken for that of the nearest person.
 	owner   *event.Person
 	pin     secret.Text
 	expires time.Time
@@ -84,7 +86,7 @@ type answer struct{ person, reason string }
 
 // NewPorch returns an empty porch.
 func NewPorch(s Settings, door Door) *Porch {
-	return &Porch{Settings: s, door: door, answered: map[answer]time.Time{}}
+	return &Porch{Settings: s, door: door, faces: map[string]watch.Look{}, answered: map[answer]time.Time{}}
 }
 
 // Asleep reports whether recognition is waiting for the button.
@@ -115,7 +117,13 @@ func (p *Porch) wake(now time.Time, span time.Duration) {
 // passer-by's, and gets no answer at all.
 func (p *Porch) See(now time.Time, l watch.Look) {
 	p.Tick(now)
-	if !isFresh(now, l) || p.Asleep(now) || l.Size < p.Near || p.Attentive && !l.Attentive && l.Reason != string(event.Spoof) {
+	if !isFresh(now, l) || p.Asleep(now) || l.Size < p.Near {
+		return
+	}
+	if l.Person != nil {
+		p.faces[l.Person.ID] = l
+	}
+	if !p.heeds(l) && l.Reason != string(event.Spoof) {
 		return
 	}
 	d := Decision{Time: l.Time, Method: event.ByFace, Person: l.Person, Sighting: l.Sighting, Reason: l.Reason}
@@ -123,7 +131,6 @@ func (p *Porch) See(now time.Time, l watch.Look) {
 	case p.Kind.FaceAlone() || l.Reason == string(event.Spoof):
 		p.answerOnce(now, p.ruled(d))
 	case l.Person != nil:
-		p.face = l
 		if p.isNews(now, answer{l.Person.ID, "prompt"}, denialRests) && p.held.method == "" {
 			p.door.Prompt()
 		}
@@ -132,6 +139,8 @@ func (p *Porch) See(now time.Time, l watch.Look) {
 }
 
 func isFresh(now time.Time, l watch.Look) bool { return now.Sub(l.Time) <= track.Fresh }
+
+func (p *Porch) heeds(l watch.Look) bool { return l.Attentive || !p.Attentive }
 
 // answerOnce keeps a face that stays from being answered at every look.
 func (p *Porch) answerOnce(now time.Time, d Decision) {
@@ -201,16 +210,31 @@ func (p *Porch) hold(now time.Time, f factor) {
 
 // join puts a waiting card or PIN together with a face of the last second. Both are spent by that.
 func (p *Porch) join(now, decided time.Time) {
-	f, face := p.held, p.face
-	if f.method == "" || face.Person == nil || !isFresh(now, face) || f.owner != nil && f.owner.ID != face.Person.ID {
+	f, face := p.held, p.bearer()
+	if f.method == "" || face.Person == nil || !isFresh(now, face) || !p.heeds(face) {
 		return
 	}
-	p.held, p.face = factor{}, watch.Look{}
+	p.held = factor{}
+	p.faces[face.Person.ID] = watch.Look{Time: face.Time, Size: face.Size} // They are still there.
 	d := Decision{Time: decided, Method: f.method, Person: face.Person, Sighting: face.Sighting}
 	if f.owner == nil {
 		d.Reason = p.door.CheckPIN(face.Person.ID, f.pin)
 	}
 	p.door.Decide(p.ruled(d))
+}
+
+// bearer is the latest look at whoever showed the card or typed the PIN. To try a PIN on
+// the first face that looks up would turn its owner away, and in time lock out the one behind.
+func (p *Porch) bearer() (nearest watch.Look) {
+	if p.held.owner != nil {
+		return p.faces[p.held.owner.ID]
+	}
+	for _, l := range p.faces {
+		if l.Size > nearest.Size {
+			nearest = l
+		}
+	}
+	return nearest
 }
 
 // ruled puts to the rules a decision that has no reason against it yet.
@@ -223,6 +247,7 @@ func (p *Porch) ruled(d Decision) Decision {
 
 // Tick lets time pass. Every other call does so first.
 func (p *Porch) Tick(now time.Time) {
+	maps.DeleteFunc(p.faces, func(_ string, l watch.Look) bool { return now.Sub(l.Time) > lingers })
 	// What was shown before the door asked for something else is void.
 	if p.held.method != "" && (!p.held.expires.After(now) || p.held.method != event.Method(p.Kind)) {
 		p.giveUp(now)

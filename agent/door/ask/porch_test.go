@@ -61,13 +61,15 @@ func person(id string) *event.Person {
 	return &event.Person{ID: id}
 }
 
-// look is of a person, or of a reason such as "spoof". It may be "far", "away" or "stale".
+// look is of a person, or of a reason such as "spoof". It may be "far", "behind" someone, "away" or "stale".
 func (v *visit) look(who string, flaws ...string) watch.Look {
 	flaw := strings.Join(flaws, "")
 	l := watch.Look{Time: v.now, Person: person(who), Size: 0.12, Sighting: &event.Sighting{Attentive: flaw != "away"}}
 	switch flaw {
 	case "far":
 		l.Size = 0.07
+	case "behind":
+		l.Size = 0.09
 	case "stale":
 		l.Time = v.now.Add(-1001 * time.Millisecond)
 	}
@@ -138,13 +140,18 @@ func TestAnswers(t *testing.T) {
 		"a face that has gone":      {at(FaceAndPIN).see("ann").after(1.1).pin("ann").after(10).see("ann"), "face_and_pin no_face"},
 		"another's PIN, tried once": {at(FaceAndPIN).pin("bob").stay("ann"), "face_and_pin ann wrong_pin"},
 		"a print and the right PIN": {at(FaceAndPIN).pin("ann").stay("spoof"), "face spoof, face_and_pin no_face"},
+		"someone behind her":        {at(FaceAndPIN).see("ann").see("bob", "behind").pin("ann"), "face_and_pin ann staff"},
+		"while she looks down":      {at(FaceAndPIN).see("ann", "away").after(3).see("bob", "behind").pin("ann").see("bob", "behind").see("ann"), "face_and_pin ann staff"},
+		"and tries again":           {at(FaceAndPIN).see("ann").see("bob", "behind").keys("1#").pin("ann").see("ann"), "face_and_pin ann wrong_pin, face_and_pin ann staff"},
+		"and then it is his turn":   {at(FaceAndPIN).see("ann").pin("ann").after(2).pin("bob").stay("bob", "behind"), "face_and_pin ann staff, face_and_pin bob staff"},
 		"a card for a PIN":          {at(FaceAndPIN).see("ann").card("ann"), "card ann wrong_method"},
 
-		"card, then face":  {at(FaceAndCard).card("ann").see("bob").stay("ann"), "face_and_card ann staff"},
-		"face, then card":  {at(FaceAndCard).see("sue").card("sue"), "face_and_card sue suspended"},
-		"another's card":   {at(FaceAndCard).card("ann").stay("bob"), "face_and_card ann no_face"},
-		"two in a row":     {at(FaceAndCard).card("ann").card("bob").see("ann").see("bob"), "face_and_card ann no_face, face_and_card bob staff"},
-		"a PIN for a card": {at(FaceAndCard).see("ann").pin("ann"), "pin wrong_method"},
+		"card, then face":   {at(FaceAndCard).card("ann").see("bob").stay("ann"), "face_and_card ann staff"},
+		"face, then card":   {at(FaceAndCard).see("sue").card("sue"), "face_and_card sue suspended"},
+		"two at the reader": {at(FaceAndCard).see("bob", "behind").see("ann").card("bob"), "face_and_card bob staff"},
+		"another's card":    {at(FaceAndCard).card("ann").stay("bob"), "face_and_card ann no_face"},
+		"two in a row":      {at(FaceAndCard).card("ann").card("bob").see("ann").see("bob"), "face_and_card ann no_face, face_and_card bob staff"},
+		"a PIN for a card":  {at(FaceAndCard).see("ann").pin("ann"), "pin wrong_method"},
 
 		"no press":               {withButton(at(Face)).stay("ann"), ""},
 		"each press is answered": {withButton(at(Face)).ring().see("ann").ring().see("ann").after(15).see("bob"), "face ann staff, face ann staff"},
