@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"lintel/agent/access"
@@ -174,7 +175,11 @@ func (c *Config) checkDoors() error {
 		if d.OSDP.Port != "" {
 			things = append(things, "the port "+d.OSDP.Port)
 		}
+		if !d.Relay.IsZero() {
+			things = append(things, "the relay "+d.Relay.Switch())
+		}
 		for _, pin := range append(d.Outputs(), d.inputs()...) {
+			pin.Line = strings.ToUpper(pin.Line) // as a line is found in any case
 			things = append(things, "the "+pin.String())
 		}
 		for _, thing := range things {

@@ -46,11 +46,29 @@ func TestADoorsMistakesAreRefusedWithTheirLine(t *testing.T) {
 		frontDoor + "    reader: {d0: GPIO5, d1: GPIO6, active: low}": "line 5: doors.reader: a door that asks for a face alone",
 		frontDoor + lock + panel:                                      "line 6: doors.wiegand_out: the door already opens by `lock`",
 		frontDoor + panel + "    remote_unlock: true":                 "line 6: doors.remote_unlock: the panel runs this door",
-		frontDoor + lock + "    exit: {line: GPIO17, active: low}":    "line 1: doors: the line GPIO17 is used twice",
+		frontDoor + lock + "    exit: {line: gpio17, active: low}":    "line 1: doors: the line GPIO17 is used twice",
 		frontDoor + "  - {name: front, asks: any}":                    "line 1: doors: the name front is used twice",
 		frontDoor + "  - {name: back, asks: any, camera: porch}":      "line 1: doors: the camera porch is used twice, by front and by back",
 	} {
 		_, err := parse(text)
 		require.ErrorContains(t, err, message, text)
+	}
+}
+
+func TestTwoDoorsNeverShareARelay(t *testing.T) {
+	for relays, shared := range map[[2]string]bool{
+		{"kind: shelly, url: 'http://Gate.lan:80/'", "kind: shelly, url: gate.lan, channel: 0"}: true,
+		{"kind: tasmota, topic: gate", "kind: tasmota, topic: gate, channel: 1"}:                true,
+		{"kind: esphome, topic: gate", "kind: esphome, topic: gate, entity: unlock"}:            true,
+		{"kind: shelly, url: gate.lan", "kind: shelly, url: gate.lan, channel: 1"}:              false,
+		{"kind: esphome, topic: gate", "kind: esphome, topic: gate, entity: back"}:              false,
+		{"kind: tasmota, topic: gate", "kind: tasmota, topic: shed"}:                            false,
+	} {
+		_, err := parse("doors: [{name: a, asks: any, relay: {" + relays[0] + "}}, {name: b, asks: any, relay: {" + relays[1] + "}}]")
+		if shared {
+			require.ErrorContains(t, err, "is used twice, by a and by b", relays)
+		} else {
+			require.NoError(t, err, relays)
+		}
 	}
 }

@@ -203,8 +203,6 @@ func TestSettings(t *testing.T) {
 		require.Equal(t, c.key, key, err)
 		require.NotContains(t, err.Error(), "hunter2")
 	}
-	_, err := relay.New(relay.Settings{Kind: relay.Shelly, Topic: "door"}, nil)
-	require.ErrorContains(t, err, "mqtt.url")
 }
 
 // BenchmarkUnlock runs from the order to its confirmation, with the device on loopback.

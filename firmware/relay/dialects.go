@@ -95,7 +95,7 @@ func shellyGen1(s Settings, c command) exchange {
 
 // esphome sets a number, which starts the script of docs/relays.md: its switches take no timer.
 func esphome(s Settings, c command) exchange {
-	entity, value := "/number/"+cmp.Or(s.Entity, "unlock"), strconv.Itoa(int(c))
+	entity, value := "/number/"+s.entity(), strconv.Itoa(int(c))
 	return exchange{
 		method: http.MethodPost, path: entity + "/set?value=" + value,
 		topic: s.Topic + entity + "/command", payload: value, replies: s.Topic + entity + "/state",
@@ -110,8 +110,7 @@ func esphome(s Settings, c command) exchange {
 }
 
 func tasmota(s Settings, c command) exchange {
-	// Its relays count from 1, and 0 would switch them all.
-	channel := strconv.Itoa(max(s.Channel, 1))
+	channel := strconv.Itoa(s.channel())
 	verb, argument, wanted := "TimedPower"+channel, strconv.Itoa(int(c)*1000), "ON"
 	switch c {
 	case ping:

@@ -66,9 +66,6 @@ func New(s Settings, broker Broker) (*Relay, error) {
 		l, err := newOverHTTP(s)
 		return newRelay(l), err
 	}
-	if broker == nil {
-		return nil, errors.New("a relay with a topic needs the broker that it is connected to; set mqtt.url, or give the relay's url")
-	}
 	return newRelay(&overMQTT{s, broker, make(chan []byte, 16)}), nil
 }
 

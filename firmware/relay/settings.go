@@ -95,4 +95,26 @@ func (s Settings) address() (*url.URL, error) {
 	return &url.URL{Scheme: address.Scheme, Host: address.Host}, nil
 }
 
+// Switch names what valid settings would switch, however they spell it.
+func (s Settings) Switch() string {
+	device := s.Topic
+	if address, err := s.address(); err == nil {
+		device = strings.TrimSuffix(strings.ToLower(address.Host), ":80")
+	}
+	if s.Kind == ESPHome {
+		return s.entity() + " of " + device
+	}
+	return fmt.Sprintf("%d of %s", s.channel(), device)
+}
+
+// channel is never Tasmota's 0, which would switch all its relays.
+func (s Settings) channel() int {
+	if s.Kind == Tasmota {
+		return max(s.Channel, 1)
+	}
+	return s.Channel
+}
+
+func (s Settings) entity() string { return cmp.Or(s.Entity, "unlock") }
+
 func (s Settings) user() string { return cmp.Or(s.User, "admin") }
