@@ -27,6 +27,7 @@ func (d *Daemon) serve(ctx context.Context) error {
 		select {
 		case <-running.ctx.Done():
 			d.tell(systemd.SdNotifyStopping)
+			d.doors.Stop() // first, since a relay may need the broker to lock
 			return running.stop()
 		case <-d.Reload:
 			d.tell(systemd.SdNotifyReloading)
@@ -45,14 +46,16 @@ func (d *Daemon) reload(ctx context.Context, running *stack) (*stack, error) {
 		refuse(err)
 		return running, nil
 	}
+	old := d.Config
+	next, needRestart := old.Reloaded(file)
+	d.doors.Release(next.Doors)
 	if err := running.stop(); err != nil {
 		return nil, err
 	}
 
-	old := d.Config
-	next, needRestart := old.Reloaded(file)
 	if running, err = d.reconnect(ctx, next); err != nil {
 		refuse(err)
+		d.doors.Apply(old.Doors)
 		return d.reconnect(ctx, old)
 	}
 	d.doors.Apply(next.Doors)

@@ -39,10 +39,12 @@ type staff struct {
 	people  *gallery.Gallery
 	ids     map[string]string
 	trusted atomic.Bool
+	now     atomic.Pointer[func() time.Time]
 }
 
 func newStaff(t *testing.T) *staff {
 	s := &staff{ids: map[string]string{}}
+	s.now.Store(new(time.Now))
 	s.trusted.Store(true)
 	people, err := store.OpenPeople(t.TempDir())
 	require.NoError(t, err)
@@ -125,6 +127,7 @@ func start(s *staff, dir string, publish func(event.Event), settings config.Door
 		HasCamera: func(string) bool { return true }, Drove: func(string, time.Duration) {},
 		Reporter: health.NewBoard("hall", publish, quiet).Reporter,
 	})
+	d.now = func() time.Time { return (*s.now.Load())() }
 	d.Apply([]config.Door{settings})
 	d.stop = background(func(ctx context.Context) error { d.Run(ctx, func() {}); return nil })
 	return d
@@ -138,7 +141,7 @@ func background(run func(context.Context) error) (stop func()) {
 }
 
 func (d *daemon) see(name string, age time.Duration) {
-	d.Facing("porch").See(watch.Look{Time: time.Now().Add(-age), Person: &event.Person{ID: d.staff.ids[name], Name: name}, Size: 0.2, Sighting: &event.Sighting{}})
+	d.Facing("porch").See(watch.Look{Time: d.now().Add(-age), Person: &event.Person{ID: d.staff.ids[name], Name: name}, Size: 0.2, Sighting: &event.Sighting{}})
 }
 
 // told collects events in short.
@@ -246,6 +249,8 @@ func TestTheSignalsShowThePanelsVerdict(t *testing.T) {
 			require.Equal(t, c.lit, d.wires.now().Indicator)
 			time.Sleep(time.Minute)
 		}
+		require.Equal(t, refusal.Conflict, refusal.KindOf(d.Unlock(t.Context(), door.Remote{Door: "front", AtMachine: true})))
+		require.Equal(t, []string{"denied remote_unlock_off"}, events.news())
 		require.Empty(t, d.wires.unlocks)
 	})
 }
@@ -264,5 +269,40 @@ func TestALockdownThatCannotBeSavedHoldsAndIsSavedLater(t *testing.T) {
 		require.Equal(t, []string{"health"}, events.news())
 		stopped := Stopped{config.Config{DataDir: config.Path(d.DataDir), Doors: []config.Door{front}}}
 		require.True(t, slices.ContainsFunc(stopped.Doors(), func(s door.Status) bool { return s.State.Lockdown }))
+	})
+}
+
+func TestALockdownOfTheSiteHoldsForADoorThatIsNewOrRenamed(t *testing.T) {
+	scenario(t, func(*config.Door) {}, func(t *testing.T, d *daemon, _ *told) {
+		named := func(names ...string) (doors []config.Door) {
+			for _, name := range names {
+				doors = append(doors, config.Door{Name: name, Asks: ask.Any})
+			}
+			return doors
+		}
+		lockedDown := func(c door.Controls) (flags []bool) {
+			for _, s := range c.Doors() {
+				flags = append(flags, s.State.Lockdown)
+			}
+			return flags
+		}
+		require.NoError(t, d.Lockdown(t.Context(), "", true))
+		d.Apply(named("main"))
+		require.Equal(t, []bool{true}, lockedDown(d))
+
+		d.stop()
+		again := start(d.staff, d.DataDir, d.Publish, named("side")[0])
+		defer again.stop()
+		require.Equal(t, []bool{true}, lockedDown(again))
+		require.NoError(t, again.Lockdown(t.Context(), "side", false))
+		again.Apply(named("side", "main", "back"))
+		require.Equal(t, []bool{false, true, false}, lockedDown(again))
+
+		again.stop()
+		stopped := Stopped{config.Config{DataDir: config.Path(d.DataDir), Doors: named("side")}}
+		require.NoError(t, stopped.Lockdown(t.Context(), "", true))
+		stopped.Config.Doors = named("side", "shed")
+		require.NoError(t, stopped.Lockdown(t.Context(), "side", false))
+		require.Equal(t, []bool{false, true}, lockedDown(stopped))
 	})
 }

@@ -5,8 +5,6 @@ package control
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -71,14 +69,22 @@ type Controller struct {
 	lockdowns lockdowns
 	entrances atomic.Pointer[[]*entrance]
 	changed   atomic.Pointer[chan struct{}]
-	// changing is held through a change of the settings, and saving while a lockdown goes to the disk.
-	changing, saving sync.Mutex
-	stopped          bool
+	now       func() time.Time
+
+	// saving is held while a lockdown goes to the disk, or a door is added. No lock waits for it.
+	saving sync.Mutex
+	// everywhere is whether the whole site is in lockdown, which then holds for a new door too.
+	everywhere bool
+
+	// changing is held while doors or their parts come and go.
+	changing sync.Mutex
+	stopped  bool
 }
 
 // New returns a controller with no doors.
 func New(o Options) *Controller {
-	c := &Controller{Options: o, lockdowns: lockdownsIn(o.DataDir)}
+	c := &Controller{Options: o, lockdowns: lockdownsIn(o.DataDir), now: time.Now}
+	c.everywhere = c.lockdowns.has(everyDoor)
 	c.entrances.Store(new([]*entrance))
 	c.changed.Store(new(make(chan struct{})))
 	return c
@@ -89,6 +95,45 @@ func (c *Controller) all() []*entrance { return *c.entrances.Load() }
 // Apply makes the doors agree with their settings. A door keeps its state by its
 // name, and a part whose settings are the same is not touched, so no lock moves.
 func (c *Controller) Apply(doors []config.Door) {
+	c.saving.Lock()
+	defer c.saving.Unlock()
+	c.rewire(doors)
+	// The files are made now, while there may still be room for them.
+	_ = c.save(c.unsaved())
+}
+
+// Release gives up the parts that these settings would replace or remove, while
+// a relay among them can still be told to lock. Apply must follow.
+func (c *Controller) Release(doors []config.Door) {
+	c.changing.Lock()
+	defer c.changing.Unlock()
+	c.atOnce(func(e *entrance) {
+		var settings config.Door
+		if i := slices.IndexFunc(doors, e.is); i >= 0 {
+			settings = doors[i]
+		}
+		e.harness.Release(settings)
+	})
+}
+
+// Stop locks the doors for good, and gives up their parts.
+func (c *Controller) Stop() {
+	c.changing.Lock()
+	defer c.changing.Unlock()
+	c.stopped = true
+	c.atOnce((*entrance).stop)
+}
+
+// atOnce keeps a relay that does not answer from holding another door open.
+func (c *Controller) atOnce(change func(*entrance)) {
+	var all sync.WaitGroup
+	for _, e := range c.all() {
+		all.Go(func() { change(e) })
+	}
+	all.Wait()
+}
+
+func (c *Controller) rewire(doors []config.Door) {
 	c.changing.Lock()
 	defer c.changing.Unlock()
 	if c.stopped {
@@ -96,7 +141,7 @@ func (c *Controller) Apply(doors []config.Door) {
 	}
 	next := make([]*entrance, len(doors))
 	for _, e := range c.all() {
-		if i := slices.IndexFunc(doors, func(d config.Door) bool { return d.Name == e.name }); i < 0 {
+		if i := slices.IndexFunc(doors, e.is); i < 0 {
 			e.stop()
 		} else {
 			next[i] = e
@@ -113,12 +158,10 @@ func (c *Controller) Apply(doors []config.Door) {
 		}
 	}
 	c.entrances.Store(&next)
-	// The files are made now, while there may still be room for them.
-	_ = c.save(next, isUnsaved)
 	c.announce()
 }
 
-// Run keeps time for the doors until ctx ends, and then locks them. It calls turn
+// Run keeps time for the doors until ctx ends, and then stops them. It calls turn
 // each second, unless a door hangs.
 func (c *Controller) Run(ctx context.Context, turn func()) {
 	var saver sync.WaitGroup
@@ -132,30 +175,11 @@ func (c *Controller) Run(ctx context.Context, turn func()) {
 			}
 			turn()
 		case <-ctx.Done():
-			c.changing.Lock()
-			defer c.changing.Unlock()
-			c.stopped = true
-			for _, e := range c.all() {
-				e.stop()
-			}
+			c.Stop()
 			return
 		}
 	}
 }
-
-// keepSaving tries again whatever could not be saved.
-func (c *Controller) keepSaving(ctx context.Context) {
-	for again := time.Tick(10 * time.Second); ; {
-		select {
-		case <-again:
-			_ = c.save(c.all(), isUnsaved) // Each failure is a fault.
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-func isUnsaved(e *entrance) bool { return !e.saved }
 
 // Facing returns the door that a camera serves, or nil.
 func (c *Controller) Facing(camera string) watch.Door {
@@ -197,37 +221,6 @@ func (c *Controller) Lock(_ context.Context, name string) error {
 		e.do(e.machine.Lock)
 	}
 	return err
-}
-
-// Lockdown begins or ends it, at every door if name is empty. The locks do not wait for the disk.
-func (c *Controller) Lockdown(_ context.Context, name string, on bool) error {
-	picked, err := c.pick(name)
-	for _, e := range picked {
-		if !e.do(func(now time.Time) { e.machine.SetLockdown(now, on) }) {
-			return errStopped
-		}
-	}
-	return errors.Join(err, c.save(picked, func(*entrance) bool { return true }))
-}
-
-// save writes the lockdowns as they are by then, so that the last command is the one that lasts.
-func (c *Controller) save(entrances []*entrance, needs func(*entrance) bool) (failed error) {
-	c.saving.Lock()
-	defer c.saving.Unlock()
-	for _, e := range entrances {
-		if !needs(e) {
-			continue
-		}
-		on := e.status().State.Lockdown
-		err := c.lockdowns.save(e.name, on)
-		if e.saved = err == nil; !on && !c.lockdowns.has(e.name) {
-			err = nil // No file says the same as an empty one.
-		}
-		if e.Fault("lockdown", err); err != nil {
-			failed = errors.Join(failed, fmt.Errorf("door %s: %w", e.name, err))
-		}
-	}
-	return failed
 }
 
 func (c *Controller) pick(name string) ([]*entrance, error) {

@@ -50,13 +50,15 @@ type entrance struct {
 }
 
 func (c *Controller) newEntrance(d config.Door) *entrance {
-	e := &entrance{site: c, name: d.Name, settings: d, faults: map[string]string{}, machine: door.NewMachine(timing(d), c.lockdowns.has(d.Name))}
+	e := &entrance{site: c, name: d.Name, settings: d, faults: map[string]string{}, machine: door.NewMachine(timing(d), c.everywhere || c.lockdowns.has(d.Name))}
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	e.porch, e.harness = ask.NewPorch(d.Asking(), (*judge)(e)), c.Wire(e)
 	e.timer = time.AfterFunc(time.Hour, e.Redrive)
 	e.Redrive()
 	return e
 }
+
+func (e *entrance) is(d config.Door) bool { return d.Name == e.name }
 
 // timing raises no alarm in shadow mode, where something else unlocks the door.
 func timing(d config.Door) door.Settings {
@@ -96,7 +98,7 @@ func (e *entrance) do(change func(now time.Time)) bool {
 	if e.stopped {
 		return false
 	}
-	now := time.Now()
+	now := e.site.now()
 	e.now, e.granted = now, time.Time{}
 	e.machine.SetHours(now, e.stayOpenDay(now))
 	e.porch.Tick(now)
@@ -106,7 +108,7 @@ func (e *entrance) do(change func(now time.Time)) bool {
 	demand := wiring.Demand{Unlocked: !state.Locked, Until: e.machine.UnlockEnds(), Tamper: state.Tamper}
 	demand.Indicator, demand.Buzzer = e.machine.Signals(now)
 	if e.harness.Drive(demand); !e.granted.IsZero() {
-		e.site.Drove(e.name, time.Since(e.granted))
+		e.site.Drove(e.name, e.site.now().Sub(e.granted))
 	}
 
 	e.noteSteps()
@@ -116,7 +118,7 @@ func (e *entrance) do(change func(now time.Time)) bool {
 	e.events = nil
 	e.show()
 	if next := door.Earliest(e.machine.Next(now), e.porch.Next()); !next.IsZero() {
-		e.timer.Reset(time.Until(next))
+		e.timer.Reset(next.Sub(e.site.now()))
 	}
 	return true
 }
@@ -183,7 +185,7 @@ func (e *entrance) check() {
 func (e *entrance) Wants() watch.Wants {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	wants := watch.Wants{Asleep: e.porch.Asleep(time.Now()), Near: e.porch.Near}
+	wants := watch.Wants{Asleep: e.porch.Asleep(e.site.now()), Near: e.porch.Near}
 	var holder string
 	if wants.Eager, holder = e.porch.Waiting(); holder != "" {
 		wants.Claim = func(probe face.Sample) gallery.Result { return e.site.People.Compare(holder, probe) }

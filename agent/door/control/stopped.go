@@ -20,7 +20,7 @@ type Stopped struct{ config.Config }
 func (s Stopped) Doors() []door.Status {
 	all := []door.Status{}
 	for _, d := range s.Config.Doors {
-		all = append(all, statusOf(d, event.DoorState{Locked: true, Lockdown: lockdownsIn(string(s.DataDir)).has(d.Name)}))
+		all = append(all, statusOf(d, event.DoorState{Locked: true, Lockdown: lockdownsIn(string(s.DataDir)).holds(d.Name)}))
 	}
 	return all
 }
@@ -36,11 +36,17 @@ func (Stopped) Lock(context.Context, string) error { return errStopped }
 
 // Lockdown saves it.
 func (s Stopped) Lockdown(_ context.Context, name string, on bool) error {
-	doors, err := pick(s.Config.Doors, name, func(d config.Door) string { return d.Name })
-	for _, d := range doors {
-		err = errors.Join(err, lockdownsIn(string(s.DataDir)).save(d.Name, on))
+	if _, err := pick(s.Config.Doors, name, func(d config.Door) string { return d.Name }); err != nil {
+		return err
 	}
-	return err
+	flags := lockdownsIn(string(s.DataDir))
+	var failed error
+	for _, d := range s.Config.Doors {
+		// A door that the site's flag alone holds needs its own, before that goes.
+		picked := name == "" || name == d.Name
+		failed = errors.Join(failed, flags.save(d.Name, picked && on || !picked && flags.holds(d.Name)))
+	}
+	return errors.Join(failed, flags.save(everyDoor, on && (name == "" || flags.has(everyDoor))))
 }
 
 func statusOf(d config.Door, state event.DoorState) door.Status {
