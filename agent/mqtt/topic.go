@@ -35,6 +35,12 @@ func StatusTopic(device string) string { return Topic(device, statusLeaf) }
 // BacklogTopic is where a device's late events go.
 func BacklogTopic(device string) string { return Topic(device, backlogLeaf) }
 
+// IsDoorTopic reports whether topic lies below a door of some device's, as its commands do.
+func IsDoorTopic(topic string) bool {
+	parts := strings.Split(topic, "/")
+	return len(parts) > 3 && strings.HasPrefix(topic, Root) && parts[2] == "door"
+}
+
 // BacklogFor returns where an event on topic belongs once it is late, and
 // false if topic is not one of fresh events.
 func BacklogFor(topic string) (string, bool) {

@@ -19,15 +19,18 @@ type brokerResult struct {
 }
 
 func (a *app) brokerCommand() *cobra.Command {
-	return &cobra.Command{
+	var doors bool
+	c := &cobra.Command{
 		Use:   "broker",
 		Short: "Show the address and password of the embedded MQTT broker",
 		Args:  needs(0, 0),
-		RunE:  a.action(func(ctx context.Context, _ []string) error { return a.showBroker(ctx) }),
+		RunE:  a.action(func(ctx context.Context, _ []string) error { return a.showBroker(ctx, doors) }),
 	}
+	c.Flags().BoolVar(&doors, "doors", false, "show the login that may also unlock doors")
+	return c
 }
 
-func (a *app) showBroker(ctx context.Context) error {
+func (a *app) showBroker(ctx context.Context, doors bool) error {
 	status, err := ask(ctx, a, api.GetStatus, api.None{})
 	if err != nil {
 		return err
@@ -39,7 +42,11 @@ func (a *app) showBroker(ctx context.Context) error {
 	if address == "" || status.Daemon == nil && !a.config.MQTT.URL.IsZero() {
 		return errors.New("the embedded broker is not in use; subscribe at the broker that Lintel publishes to")
 	}
-	credentials, err := broker.SubscriberCredentials(string(a.config.DataDir))
+	login := broker.SubscriberCredentials
+	if doors {
+		login = broker.KeyholderCredentials
+	}
+	credentials, err := login(string(a.config.DataDir))
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ const (
 type Options struct {
 	// Listen is host:port, by default DefaultListen. Port 0 takes a free one.
 	Listen string
-	// DataDir holds the subscribers' password.
+	// DataDir holds the clients' passwords.
 	DataDir string
 	Log     *slog.Logger
 }
@@ -55,9 +55,13 @@ func New(o Options) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
+	keyholder, err := KeyholderCredentials(o.DataDir)
+	if err != nil {
+		return nil, err
+	}
 	b := &Broker{server: newServer()}
 	b.policy = &policy{
-		server: b.server, log: cmp.Or(o.Log, slog.Default()), subscriber: subscriber,
+		server: b.server, log: cmp.Or(o.Log, slog.Default()), subscriber: subscriber, keyholder: keyholder,
 		publisher: Credentials{User: publisherUser, Password: secret.New(rand.Text())},
 	}
 	if err := b.server.AddHook(b.policy, nil); err != nil {

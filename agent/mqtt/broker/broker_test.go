@@ -32,11 +32,11 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type site struct {
 	*broker.Broker
-	t          *testing.T
-	subscriber mqtttest.Client
-	daemon     paho.Client
-	cancel     func()
-	wait       func() error
+	t                     *testing.T
+	subscriber, keyholder mqtttest.Client
+	daemon                paho.Client
+	cancel                func()
+	wait                  func() error
 }
 
 func start(t *testing.T) *site {
@@ -48,11 +48,14 @@ func start(t *testing.T) *site {
 	running.Go(func() error { return b.Run(ctx) })
 	t.Cleanup(func() { cancel(); require.NoError(t, running.Wait()) })
 
-	c, err := broker.SubscriberCredentials(dir)
-	require.NoError(t, err)
 	o := b.PublisherOptions()
+	as := func(login func(string) (broker.Credentials, error)) mqtttest.Client {
+		c, err := login(dir)
+		require.NoError(t, err)
+		return mqtttest.Client{URL: o.URL.Reveal(), User: c.User, Password: c.Password.Reveal()}
+	}
 	s := &site{Broker: b, t: t, cancel: cancel, wait: running.Wait}
-	s.subscriber = mqtttest.Client{URL: o.URL.Reveal(), User: c.User, Password: c.Password.Reveal()}
+	s.subscriber, s.keyholder = as(broker.SubscriberCredentials), as(broker.KeyholderCredentials)
 	s.daemon = s.connect(mqtttest.Client{URL: o.URL.Reveal(), User: o.User, Password: o.Password.Reveal(), ID: daemonID}.Options(t))
 	return s
 }
@@ -86,6 +89,7 @@ func TestOnlyTheRightPasswordGetsIn(t *testing.T) {
 		{},
 		{User: s.subscriber.User},
 		{User: s.subscriber.User, Password: "wrong"},
+		{User: s.keyholder.User, Password: s.subscriber.Password},
 		{User: s.PublisherOptions().User, Password: s.subscriber.Password},
 	} {
 		c.URL, c.ID = s.subscriber.URL, daemonID
@@ -210,7 +214,8 @@ func TestClientsReachTheDaemonAndNeverEachOther(t *testing.T) {
 	require.NoError(t, mqtttest.Await(s.daemon.SubscribeMultiple(map[string]byte{bell: 1, command: 1}, func(_ paho.Client, m paho.Message) { heard <- m })))
 	relay := mqtttest.Subscribe(t, s.subscriber, "#")
 
-	client := s.connect(s.subscriber.Options(t))
+	require.NoError(t, mqtttest.Await(s.connect(s.subscriber.Options(t)).Publish(command, 1, false, "not from a keyholder")))
+	client := s.connect(s.keyholder.Options(t))
 	for _, topic := range []string{"cmnd/relay/POWER", "cmnd/tasmotas/Backlog", "shelly/rpc", "homeassistant/device/hall/config", "lintel/hall/door/unheard/set", bell, command} {
 		require.NoError(t, mqtttest.Await(client.Publish(topic, 1, true, "ON")), "the client stays connected")
 	}

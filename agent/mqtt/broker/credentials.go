@@ -14,8 +14,8 @@ import (
 
 const (
 	subscriberUser = "lintel"
+	keyholderUser  = "lintel-doors"
 	publisherUser  = "lintel-daemon"
-	passwordFile   = "broker.password"
 )
 
 // Credentials let a client in.
@@ -24,10 +24,18 @@ type Credentials struct {
 	Password secret.Text
 }
 
-// SubscriberCredentials returns what subscribers sign in with. The password is
-// made on first use, and kept in the data folder.
+// SubscriberCredentials returns what subscribers sign in with.
 func SubscriberCredentials(dataDir string) (Credentials, error) {
-	path := filepath.Join(dataDir, passwordFile)
+	return stored(subscriberUser, filepath.Join(dataDir, "broker.password"))
+}
+
+// KeyholderCredentials returns those of a subscriber who may also command doors.
+func KeyholderCredentials(dataDir string) (Credentials, error) {
+	return stored(keyholderUser, filepath.Join(dataDir, "broker-doors.password"))
+}
+
+// stored makes the password on first use.
+func stored(user, path string) (Credentials, error) {
 	if err := durable.WriteOnce(path, []byte(rand.Text()+"\n")); err != nil {
 		return Credentials{}, fmt.Errorf("create the embedded broker's password: %w", err)
 	}
@@ -39,7 +47,7 @@ func SubscriberCredentials(dataDir string) (Credentials, error) {
 	if password == "" {
 		return Credentials{}, fmt.Errorf("%s is empty; delete it, and a new password will be made", path)
 	}
-	return Credentials{User: subscriberUser, Password: secret.New(password)}, nil
+	return Credentials{User: user, Password: secret.New(password)}, nil
 }
 
 func (c Credentials) admit(user, password []byte) bool {

@@ -19,9 +19,9 @@ const clientPacketIDs = 1024
 // each other. No list of forbidden topics would do: a relay obeys many.
 type policy struct {
 	mochi.HookBase
-	server                *mochi.Server
-	publisher, subscriber Credentials
-	log                   *slog.Logger
+	server                           *mochi.Server
+	publisher, subscriber, keyholder Credentials
+	log                              *slog.Logger
 }
 
 func (*policy) ID() string { return "lintel" }
@@ -32,7 +32,7 @@ func (*policy) Provides(hook byte) bool {
 
 func (p *policy) OnConnectAuthenticate(client *mochi.Client, pk packets.Packet) bool {
 	user, password := pk.Connect.Username, pk.Connect.Password
-	if p.publisher.admit(user, password) || p.subscriber.admit(user, password) {
+	if p.publisher.admit(user, password) || p.subscriber.admit(user, password) || p.keyholder.admit(user, password) {
 		return true
 	}
 	p.log.Warn("the embedded broker refused a client with a wrong user name or password", "from", client.Net.Remote)
@@ -52,7 +52,11 @@ func (p *policy) OnPublish(client *mochi.Client, pk packets.Packet) (packets.Pac
 	if isPublisher(client) {
 		return pk, nil
 	}
-	if daemon := p.listening(pk.TopicName); daemon != nil {
+	switch daemon := p.listening(pk.TopicName); {
+	case daemon == nil:
+	case mqtt.IsDoorTopic(pk.TopicName) && string(client.Properties.Username) != keyholderUser:
+		p.log.Warn("a command to a door was dropped; its sender must sign in with what `lintel broker --doors` shows", "from", client.Net.Remote)
+	default:
 		// A doorbell may well ask for its news to be retained. A command must not.
 		retained := pk.FixedHeader.Retain && strings.HasPrefix(pk.TopicName, mqtt.Root)
 		_ = daemon.WritePacket(packets.Packet{ // fails only if the daemon has left
