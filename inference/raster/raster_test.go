@@ -1,11 +1,14 @@
 package raster
 
 import (
+	"bytes"
 	"math"
 	"math/rand/v2"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
 	"lintel/face"
@@ -40,6 +43,54 @@ func TestWarpIsBilinearWithABlackOutside(t *testing.T) {
 			at := m.Apply(face.Point{X: float32(i / 3 % 9), Y: float32(i / 3 / 9)})
 			require.InDelta(t, bilinear(src, at, i%3), got, 3)
 		}
+	})
+}
+
+func TestTheAssemblyEqualsThePlainCode(t *testing.T) {
+	const side, one = 200, 1 << fractionBits
+	src := noise(side, side)
+	rapid.Check(t, func(t *rapid.T) {
+		from, by := rapid.Int64Range(90*one, 100*one), rapid.Int64Range(-2*one, 2*one)
+		at, step := place{from.Draw(t, "x"), from.Draw(t, "y")}, place{by.Draw(t, "across"), by.Draw(t, "down")}
+		size := 3 * rapid.IntRange(1, 45).Draw(t, "count")
+		want, got := make([]byte, size), make([]byte, size+4)
+		blendRunPlainly(want, src.Pix, 3*side, at, step)
+		blendRun(got[:size], src.Pix, 3*side, at, step)
+		require.Equal(t, want, got[:size])
+		require.Equal(t, []byte{0, 0, 0}, got[size+1:])
+	})
+}
+
+// fenced is a white picture with an unreadable page after it, or else before it.
+func fenced(t *testing.T) func(width, height int, atEnd bool) face.Image {
+	page := os.Getpagesize()
+	memory, err := unix.Mmap(-1, 0, 3*page, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, unix.Munmap(memory)) })
+	open := memory[page : 2*page]
+	require.NoError(t, unix.Mprotect(open, unix.PROT_READ|unix.PROT_WRITE))
+	return func(width, height int, atEnd bool) face.Image {
+		copy(open, bytes.Repeat([]byte{255}, page))
+		if atEnd {
+			return face.Image{Width: width, Height: height, Pix: open[page-3*width*height:]}
+		}
+		return face.Image{Width: width, Height: height, Pix: open[:3*width*height]}
+	}
+}
+
+// Landmarks that lie on one point give maps of NaN and infinity.
+func TestNoMapTakesWarpOutOfItsPictures(t *testing.T) {
+	source, target := fenced(t), fenced(t)
+	wild := rapid.SampledFrom([]float32{float32(math.NaN()), float32(math.Inf(1)), float32(math.Inf(-1)), 0, 1, -1, 5e11, -5e11})
+	rapid.Check(t, func(t *rapid.T) {
+		v := rapid.SliceOfN(rapid.OneOf(rapid.Float32Range(-1, 4), rapid.Float32Range(0, 1), wild), 6, 6).Draw(t, "map")
+		size, atEnd := rapid.SliceOfN(rapid.IntRange(1, 9), 4, 4).Draw(t, "sizes"), rapid.Bool().Draw(t, "at the end")
+		dst := target(size[0], size[1], atEnd)
+		again := noise(size[0], size[1])
+		for _, out := range []face.Image{dst, again} {
+			Warp(out, source(size[2], size[3], atEnd), Affine{v[0], v[1], v[2], v[3], v[4], v[5]})
+		}
+		require.Equal(t, dst.Pix, again.Pix, "every pixel is written")
 	})
 }
 

@@ -2,6 +2,8 @@ package raster
 
 import (
 	"encoding/binary"
+	"slices"
+	"sync"
 
 	"lintel/face"
 )
@@ -9,36 +11,70 @@ import (
 // Places are fixed-point numbers with this many bits after the point.
 const fractionBits = 24
 
+// place is a point of the source, or a step across it.
+type place struct{ x, y int64 }
+
 // Warp fills dst from src by bilinear interpolation. All outside src is black.
 func Warp(dst, src face.Image, m Affine) {
 	fixed := func(v float32) int64 { return int64(float64(v) * (1 << fractionBits)) }
-	stepX, stepY := fixed(m.XX), fixed(m.YX)
-	stride := 3 * src.Width
+	step := place{fixed(m.XX), fixed(m.YX)}
 	// A load takes eight bytes, so the last two columns go the careful way.
-	innerW, innerH := uint(max(0, src.Width-2)), uint(max(0, src.Height-1))
+	inner := place{int64(src.Width-2) << fractionBits, int64(src.Height-1) << fractionBits}
+	pix := src.Pix[:3*src.Width*src.Height]
 	for row := range dst.Height {
 		out := dst.Pix[3*dst.Width*row:][:3*dst.Width]
-		x, y := fixed(m.XY)*int64(row)+fixed(m.X0), fixed(m.YY)*int64(row)+fixed(m.Y0)
-		for ; len(out) >= 3; out = out[3:] {
-			left, top := int(x>>fractionBits), int(y>>fractionBits)
-			var upper, lower uint64
-			if uint(left) < innerW && uint(top) < innerH {
-				at := top*stride + 3*left
-				upper = binary.LittleEndian.Uint64(src.Pix[at : at+8])
-				lower = binary.LittleEndian.Uint64(src.Pix[at+stride : at+stride+8])
-			} else if left >= -1 && left < src.Width && top >= -1 && top < src.Height {
-				upper = pixel(&src, left, top) | pixel(&src, left+1, top)<<24
-				lower = pixel(&src, left, top+1) | pixel(&src, left+1, top+1)<<24
+		at := place{fixed(m.XY)*int64(row) + fixed(m.X0), fixed(m.YY)*int64(row) + fixed(m.Y0)}
+		for len(out) >= 3 {
+			count := int64(1)
+			if len(out) > 3 && 0 <= at.x && at.x < inner.x && 0 <= at.y && at.y < inner.y {
+				// A store takes four bytes, so the row's last pixel goes the careful way too.
+				count = stepsWithin(at.y, step.y, inner.y, stepsWithin(at.x, step.x, inner.x, int64(len(out)/3-1)))
+				blendRun(out[:3*count], pix, 3*src.Width, at, step)
+			} else {
+				blendEdge(out, &src, at)
 			}
-			// The bytes are B0 G0 R0 B1 G1 R1. Three at a time are blended in one word.
-			across, down := uint64(x>>(fractionBits-8))&0xff, uint64(y>>(fractionBits-8))&0xff
-			b0r0g1 := blend(upper&lanes, lower&lanes, down)
-			g0b1r1 := blend(upper>>8&lanes, lower>>8&lanes, down)
-			brg := blend(b0r0g1&0xffffffff|g0b1r1<<32&lanes, g0b1r1>>16|b0r0g1&^0xffffffff, across)
-			out[0], out[1], out[2] = byte(brg), byte(brg>>32), byte(brg>>16)
-			x, y = x+stepX, y+stepY
+			out, at = out[3*count:], place{at.x + count*step.x, at.y + count*step.y}
 		}
 	}
+}
+
+// stepsWithin counts the places from at onwards that lie in [0, end), up to most.
+func stepsWithin(at, step, end, most int64) int64 {
+	switch {
+	case step > 0:
+		return min(most, 1+(end-1-at)/step)
+	case step < 0:
+		return min(most, 1-at/step)
+	}
+	return most
+}
+
+// blendRunPlainly fills out from places whose neighbours are all in the picture.
+// blendRun does the same, bit for bit, and may spoil the byte after out.
+func blendRunPlainly(out, pix []byte, stride int, at, step place) {
+	for ; len(out) >= 3; out = out[3:] {
+		i := int(at.y>>fractionBits)*stride + 3*int(at.x>>fractionBits)
+		blendPixel(out, binary.LittleEndian.Uint64(pix[i:]), binary.LittleEndian.Uint64(pix[i+stride:]), at)
+		at.x, at.y = at.x+step.x, at.y+step.y
+	}
+}
+
+func blendEdge(out []byte, src *face.Image, at place) {
+	left, top := int(at.x>>fractionBits), int(at.y>>fractionBits)
+	if left < -1 || left >= src.Width || top < -1 || top >= src.Height {
+		out[0], out[1], out[2] = 0, 0, 0
+		return
+	}
+	blendPixel(out, pixel(src, left, top)|pixel(src, left+1, top)<<24, pixel(src, left, top+1)|pixel(src, left+1, top+1)<<24, at)
+}
+
+// blendPixel takes two rows of B0 G0 R0 B1 G1 R1. Three bytes at a time are blended in one word.
+func blendPixel(out []byte, upper, lower uint64, at place) {
+	across, down := uint64(at.x>>(fractionBits-8))&0xff, uint64(at.y>>(fractionBits-8))&0xff
+	b0r0g1 := blend(upper&lanes, lower&lanes, down)
+	g0b1r1 := blend(upper>>8&lanes, lower>>8&lanes, down)
+	brg := blend(b0r0g1&0xffffffff|g0b1r1<<32&lanes, g0b1r1>>16|b0r0g1&^0xffffffff, across)
+	out[0], out[1], out[2] = byte(brg), byte(brg>>32), byte(brg>>16)
 }
 
 // lanes holds three bytes with room above each for a product.
@@ -57,6 +93,8 @@ func pixel(src *face.Image, x, y int) uint64 {
 	return uint64(p[0]) | uint64(p[1])<<8 | uint64(p[2])<<16
 }
 
+var spares = sync.Pool{New: func() any { return new([]byte) }}
+
 // WarpSmooth is Warp for maps that may shrink a lot: where Warp would skip
 // source pixels and alias, it averages them.
 func WarpSmooth(dst, src face.Image, m Affine) {
@@ -64,7 +102,10 @@ func WarpSmooth(dst, src face.Image, m Affine) {
 		Warp(dst, src, m)
 		return
 	}
-	double := face.NewImage(2*dst.Width, 2*dst.Height)
+	spare := spares.Get().(*[]byte)
+	defer spares.Put(spare)
+	*spare = slices.Grow(*spare, 4*len(dst.Pix))
+	double := face.Image{Width: 2 * dst.Width, Height: 2 * dst.Height, Pix: (*spare)[:4*len(dst.Pix)]}
 	halve := Stretch(double.Bounds(), dst.Width, dst.Height)
 	WarpSmooth(double, src, m.After(halve.Invert()))
 	Warp(dst, double, halve)

@@ -1,0 +1,4 @@
+package raster
+
+//go:noescape
+func blendRun(out, pix []byte, stride int, at, step place)
