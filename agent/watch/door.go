@@ -37,6 +37,8 @@ type Look struct {
 	Reason string
 	// Size is the face's width as a share of the picture's longer side.
 	Size float32
+	// Picture is the frame's, and valid only during See.
+	Picture face.Image
 	*event.Sighting
 }
 
@@ -78,7 +80,7 @@ func (a attendance) tell(tracker *track.Tracker, t *track.Track, frame face.Fram
 	if v.Type == "" {
 		return
 	}
-	l := Look{Time: frame.Time, Size: sizeOf(v.Box, frame), Reason: string(v.Reason)}
+	l := Look{Time: frame.Time, Picture: frame.Image, Size: sizeOf(v.Box, frame), Reason: string(v.Reason)}
 	if l.Person, l.Sighting = describe(v); l.Person == nil && l.Reason == "" {
 		l.Reason = string(v.Type)
 	}
