@@ -19,6 +19,8 @@ type Still struct {
 	toPhoto raster.Affine
 	// clarity is that of the most confident face, if it is upright.
 	clarity float32
+	// upright is set once that face shows which way is up.
+	upright bool
 }
 
 // PhotoBox is where a view lies in the photo as it was given.
@@ -35,7 +37,7 @@ func (s Still) PhotoBox(v *View) face.Box {
 func (e *Engine) Survey(photo face.Image) (Still, error) {
 	s := Still{Picture: photo, toPhoto: raster.Affine{XX: 1, YY: 1}}
 	var best Still
-	for turn := 0; turn < 4 && best.clarity < uprightClarity; turn++ {
+	for turn := 0; turn < 4 && !best.upright; turn++ {
 		if turn > 0 {
 			turned, back := raster.Turn(s.Picture)
 			s = Still{Picture: turned, toPhoto: s.toPhoto.After(back)}
@@ -59,6 +61,21 @@ const (
 	turnGain      = 0.1
 )
 
+// orient sets what a photo's most confident face says of the way up.
+func (e *Engine) orient(s *Still, v *View) error {
+	if err := e.Embed(v); err != nil || !(abs(v.Pose.Roll) <= maxRoll) {
+		return err
+	}
+	s.clarity, s.upright = v.Clarity, v.Clarity >= uprightClarity
+	if s.upright || v.Clarity < turnedClarity {
+		return nil
+	}
+	// A fair face of which YuNet is certain is upright too, which spares three more searches.
+	again, err := e.Follow(s.Picture, nil, []face.Box{v.Box})
+	s.upright = confidence(again) >= 1
+	return err
+}
+
 func (e *Engine) findViews(s *Still) error {
 	found, err := e.search(s.Picture)
 	if err != nil {
@@ -70,11 +87,8 @@ func (e *Engine) findViews(s *Still) error {
 			return err
 		}
 		if i == 0 {
-			if err := e.Embed(v); err != nil {
+			if err := e.orient(s, v); err != nil {
 				return err
-			}
-			if abs(v.Pose.Roll) <= maxRoll {
-				s.clarity = v.Clarity
 			}
 		}
 		s.Views = append(s.Views, v)

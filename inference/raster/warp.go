@@ -25,13 +25,19 @@ func Warp(dst, src face.Image, m Affine) {
 		out := dst.Pix[3*dst.Width*row:][:3*dst.Width]
 		at := place{fixed(m.XY)*int64(row) + fixed(m.X0), fixed(m.YY)*int64(row) + fixed(m.Y0)}
 		for len(out) >= 3 {
-			count := int64(1)
-			if len(out) > 3 && 0 <= at.x && at.x < inner.x && 0 <= at.y && at.y < inner.y {
-				// A store takes four bytes, so the row's last pixel goes the careful way too.
-				count = stepsWithin(at.y, step.y, inner.y, stepsWithin(at.x, step.x, inner.x, int64(len(out)/3-1)))
+			count, left := int64(1), int64(len(out)/3)
+			switch {
+			// A store takes four bytes, so the row's last pixel goes the careful way too.
+			case left > 1 && 0 <= at.x && at.x < inner.x && 0 <= at.y && at.y < inner.y:
+				count = stepsWithin(at.y, step.y, inner.y, stepsWithin(at.x, step.x, inner.x, left-1))
 				blendRun(out[:3*count], pix, 3*src.Width, at, step)
-			} else {
+			case touches(&src, at):
 				blendEdge(out, &src, at)
+			default:
+				for count < left && !touches(&src, place{at.x + count*step.x, at.y + count*step.y}) {
+					count++
+				}
+				clear(out[:3*count])
 			}
 			out, at = out[3*count:], place{at.x + count*step.x, at.y + count*step.y}
 		}
@@ -59,12 +65,13 @@ func blendRunPlainly(out, pix []byte, stride int, at, step place) {
 	}
 }
 
+// touches reports whether any of a place's four neighbours is in the picture.
+func touches(src *face.Image, at place) bool {
+	return uint64(at.x>>fractionBits+1) <= uint64(src.Width) && uint64(at.y>>fractionBits+1) <= uint64(src.Height)
+}
+
 func blendEdge(out []byte, src *face.Image, at place) {
 	left, top := int(at.x>>fractionBits), int(at.y>>fractionBits)
-	if left < -1 || left >= src.Width || top < -1 || top >= src.Height {
-		out[0], out[1], out[2] = 0, 0, 0
-		return
-	}
 	blendPixel(out, pixel(src, left, top)|pixel(src, left+1, top)<<24, pixel(src, left, top+1)|pixel(src, left+1, top+1)<<24, at)
 }
 
