@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"strings"
 	"testing"
 	"time"
 
@@ -190,6 +191,7 @@ func TestSettings(t *testing.T) {
 		{relay.Settings{Kind: relay.Shelly, URL: at("mqtt://192.0.2.5")}, "url"},
 		{relay.Settings{Kind: relay.ShellyGen1, Topic: "door"}, "topic"},
 		{relay.Settings{Kind: relay.Tasmota, Topic: "door/#"}, "topic"},
+		{relay.Settings{Kind: relay.Tasmota, Topic: strings.Repeat("door", 51)}, "topic"},
 		{relay.Settings{Kind: relay.Tasmota, Topic: "tasmotas"}, "topic"},
 		{relay.Settings{Kind: relay.Tasmota, Topic: "door", Password: at("hunter2")}, "password"},
 		{relay.Settings{Kind: relay.Tasmota, Topic: "door", Channel: -1}, "channel"},

@@ -45,8 +45,10 @@ func (s Settings) IsZero() bool {
 // UsesMQTT reports whether the relay needs a broker.
 func (s Settings) UsesMQTT() bool { return s.Topic != "" }
 
+const maxTopicBytes = 200
+
 var (
-	topicText  = regexp.MustCompile(`^[^\pC\pZ+#$/]{1,64}(/[^\pC\pZ+#$/]{1,64}){0,2}$`)
+	topicText  = regexp.MustCompile(`^[^\pC\pZ+#$/]+(/[^\pC\pZ+#$/]+)*$`)
 	entityText = regexp.MustCompile(`^[a-z0-9_]{0,32}$`)
 )
 
@@ -70,7 +72,7 @@ func (s Settings) Validate() (key string, err error) {
 		return "url", err
 	case s.Kind == ShellyGen1:
 		return "topic", errors.New("a first-generation Shelly takes no timer over MQTT, and could stay unlocked; give its url")
-	case !topicText.MatchString(s.Topic):
+	case len(s.Topic) > maxTopicBytes || !topicText.MatchString(s.Topic):
 		return "topic", errors.New("give the device's own topic or prefix, such as front-door, without spaces, + or #")
 	case s.Kind == Tasmota && s.Topic == "tasmotas":
 		return "topic", errors.New("every Tasmota obeys this group topic; give the device's own")
