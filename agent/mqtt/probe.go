@@ -1,0 +1,37 @@
+package mqtt
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net"
+	"net/url"
+
+	paho "github.com/eclipse/paho.mqtt.golang"
+)
+
+// Probe signs in to the broker and leaves. It has a client id of its own, no
+// will and nothing to say, so a daemon's session and status stay as they are.
+func Probe(ctx context.Context, o Options) error {
+	to, err := o.endpoint()
+	if err != nil {
+		return err
+	}
+	socket, err := dial(ctx, to)
+	if err != nil {
+		return explain(to, err)
+	}
+	defer socket.Close()
+	options := paho.NewClientOptions().
+		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) { return socket, nil }).
+		SetProtocolVersion(mqtt311).SetAutoReconnect(false).SetConnectTimeout(connectTimeout).
+		SetClientID("lintel-probe-" + rand.Text()[:8]).SetUsername(to.user).SetPassword(to.password.Reveal())
+	options.Servers, options.Logger = []*url.URL{to.url}, slog.New(slog.DiscardHandler)
+	client := paho.NewClient(options)
+	token := client.Connect()
+	if token.Wait(); token.Error() != nil {
+		return explain(to, token.Error())
+	}
+	client.Disconnect(disconnectMillis)
+	return nil
+}
