@@ -191,7 +191,7 @@ func (in *installation) updateOverHTTP(good, dead string) {
 		in.runs(in.commandVersion())
 		c.url = in.status().Console
 		c.expect(http.StatusOK, "POST /api/v1/session", object{"name": "owner", "password": ownersPassword})
-		return fetched[updates.Status](c, "update").Last
+		return fetched[updates.Status](c, "/update").Last
 	}
 	require.Contains(in, c.expect(http.StatusBadRequest, "POST /api/v1/update/bundle", upload(in.path("lintel.yaml"))), "not a Lintel bundle")
 	in.allow(2, "")
@@ -227,7 +227,7 @@ func (in *installation) besideApt(good, newer string) {
 
 // refuseUpdates is all that a daemon does which is not the system service. TestUpdates has the calls succeed.
 func (c *apiClient) refuseUpdates() {
-	require.Contains(c, fetched[updates.Status](c, "update").Unavailable, "system service")
+	require.Contains(c, fetched[updates.Status](c, "/update").Unavailable, "system service")
 	for _, call := range []string{"POST /api/v1/update/check", "POST /api/v1/update/install", "POST /api/v1/update/bundle"} {
 		c.expect(http.StatusConflict, call, nil)
 		delete(c.untried, call)

@@ -9,7 +9,7 @@ THIS_ARCH = $(shell go env GOARCH)
 # TREE, SYSTEM, ARCH
 sign-bundle = systemd/bundle $1 '$(VERSION)' $2 $3 '$(KEY)' bin/bundle/lintel-$2-$3.bundle
 
-.PHONY: bundle $(BUNDLE_TARGETS) bundle-packages
+.PHONY: bundle $(BUNDLE_TARGETS) bundle-packages test-conversion
 
 bundle: build bundle-packages
 	rm -rf .cache/bundle
@@ -23,3 +23,7 @@ bundle-packages:
 	@scripts/install-packages minisign
 
 TEST_PACKAGES += minisign
+
+# It builds two more versions of the program, which takes too long for `make test`.
+test-conversion: build test-packages
+	CGO_ENABLED=0 go test -count=1 -tags thorough ./e2e -run '^TestUpdatesThatConvert'
