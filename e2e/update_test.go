@@ -154,7 +154,7 @@ func (in *installation) cutPower(good string) {
 
 func (in *installation) judgeCameras(good, blind string) {
 	cameras := "cameras: [{name: front, url: '" + testkit.Clip(in.T, "bird") + "'}, {name: back, url: '" + in.path("absent.mkv") + "'}]"
-	in.allow(5, cameras)
+	in.allow(8, cameras)
 	in.shell(": >restart")
 	frontWorks := func() bool { fault, there := in.vitals().Parts["camera front"]; return there && fault == "" }
 	in.eventually("the camera works", frontWorks)
