@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -41,7 +42,7 @@ type installation struct {
 func (s *site) shell(format string, args ...any) {
 	s.Helper()
 	c := exec.Command("sh", "-ec", fmt.Sprintf(format, args...))
-	c.Dir, c.Env = s.dir, append(s.env, "REPOSITORY="+testkit.Root())
+	c.Dir, c.Env = s.dir, slices.Concat(s.env, []string{"REPOSITORY=" + testkit.Root()})
 	said, err := c.CombinedOutput()
 	require.NoError(s, err, "%s", said)
 }
