@@ -128,7 +128,7 @@ func TestHomeAssistantUnlocks(t *testing.T) {
 				s.serveDoors("--mqtt", client.URL)
 			} else {
 				s.serveDoors()
-				login := run[struct{ Host, Port, User, Password string }](s, "broker")[0]
+				login := run[struct{ Host, Port, User, Password string }](s, "broker", "--doors")[0]
 				client = mqtttest.Client{URL: "mqtt://" + net.JoinHostPort(login.Host, login.Port), User: login.User, Password: login.Password}
 			}
 			ha := s.startHomeAssistant(client)

@@ -69,7 +69,7 @@ func (s *site) useEmbedded() {
 	b, err := broker.New(broker.Options{Listen: "127.0.0.1:0", DataDir: s.dir, Log: quiet})
 	require.NoError(s, err)
 	s.run(b.Run)
-	login, err := broker.SubscriberCredentials(s.dir)
+	login, err := broker.KeyholderCredentials(s.dir)
 	require.NoError(s, err)
 	s.broker, s.client = b.PublisherOptions(), mqtttest.Client{URL: "mqtt://" + b.Addr(), User: login.User, Password: login.Password.Reveal()}
 }
