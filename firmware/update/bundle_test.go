@@ -217,29 +217,43 @@ func TestVersionsAreInOrder(t *testing.T) {
 	require.Equal(t, "ubuntu22.04", systemOf("NAME=\"Ubuntu\"\nVERSION_ID=\"22.04\"\nID=ubuntu\nID_LIKE=debian\n"))
 }
 
-// The fuzzer cannot sign, so it is given the key: for what a stranger sends, and for what the owner might.
-func FuzzBundle(f *testing.F) {
-	o := newOwner()
-	f.Add(o.bundle(next, programs()...), "lintel "+next+" 10", archiveOf(programs()...))
-	f.Fuzz(func(t *testing.T, raw []byte, comment string, archive []byte) {
+// The fuzzer cannot sign, so a comment of its choice is signed for it too.
+func FuzzOpen(f *testing.F) {
+	public, secret, _ := minisign.GenerateKey(bytes.NewReader(make([]byte, 32))) // The same in each of its processes.
+	o := owner{public, secret}
+	f.Add(o.sign("lintel "+next+" 0", nil), "lintel v1.0.0-rc1-4-g3f2a1bc ubuntu22.04 arm64 10")
+	f.Add([]byte(public.String()+"\nID=debian\n"), "")
+	f.Fuzz(func(t *testing.T, raw []byte, comment string) {
 		parseKeys(string(raw))
 		systemOf(string(raw))
-		for _, bundle := range [][]byte{raw, o.sign(strings.Map(printable, comment), nil)} {
-			if b, err := Open(bytes.NewReader(bundle), Keys{o.public}); err == nil {
-				require.NotNil(t, rank(b.Version))
-				require.Equal(t, b.Version, filepath.Base(b.Version))
-				require.LessOrEqual(t, b.Size, int64(MaxBundle))
-			}
+		if b, err := Open(bytes.NewReader(raw), Keys{public}); err == nil {
+			require.Equal(t, "v1.1.0", b.Version)
 		}
-		dir := t.TempDir()
-		root, err := os.OpenRoot(dir)
-		require.NoError(t, err)
-		defer root.Close()
-		_ = unpack(bytes.NewReader(archive), root)
-		for _, name := range filesIn(dir) {
-			require.Regexp(t, "^(bin|lib/lintel)/", name)
+		if b, err := Open(bytes.NewReader(o.sign(comment, nil)), Keys{public}); err == nil {
+			require.NotNil(t, rank(b.Version))
+			require.Equal(t, b.Version, filepath.Base(b.Version))
+			require.LessOrEqual(t, b.Size, int64(MaxBundle))
 		}
 	})
 }
 
-func printable(r rune) rune { return max(r, ' ') }
+// Checksums guard an archive's bytes, so it is an entry that is fuzzed.
+func FuzzUnpack(f *testing.F) {
+	f.Add("lib/lintel/x", "", byte(0))
+	f.Add("lib/lintel/../../../x", "", byte(0))
+	f.Add("bin/x", "..", byte(tar.TypeSymlink))
+	f.Fuzz(func(t *testing.T, name, target string, kind byte) {
+		dir := t.TempDir()
+		require.NoError(t, os.Mkdir(filepath.Join(dir, "release"), 0o700))
+		root, err := os.OpenRoot(filepath.Join(dir, "release"))
+		require.NoError(t, err)
+		defer root.Close()
+		_ = unpack(bytes.NewReader(archiveOf(tar.Header{Name: name, Linkname: target, Typeflag: kind})), root)
+		for _, name := range filesIn(dir) {
+			require.Regexp(t, "^release/(bin|lib/lintel)/", name)
+			info, err := os.Lstat(filepath.Join(dir, name))
+			require.NoError(t, err)
+			require.True(t, info.Mode().IsRegular())
+		}
+	})
+}
