@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,12 +18,16 @@ import (
 	"lintel/agent/preview"
 	"lintel/agent/watch"
 	"lintel/capture"
+	"lintel/capture/pages"
 	"lintel/face"
 )
 
 // silence is how long a camera may give no frame before the faces that were in
 // view count as gone.
 const silence = 2 * time.Second
+
+// By the end of the first frame, the daemon has started and the networks are loaded.
+var shedOnce = sync.OnceFunc(pages.Shed)
 
 // camera carries one source's frames to the journal, as events.
 type camera struct {
@@ -97,6 +102,7 @@ func (c *camera) step(ctx context.Context) error {
 	c.watcher.Settings = *c.wanted.Load()
 	events, err := c.watcher.Step(c.daemon.Engines, frame)
 	c.daemon.Service.Crops.Publish(events, frame, c.publish)
+	shedOnce()
 	return err
 }
 

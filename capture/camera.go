@@ -25,7 +25,7 @@ const (
 
 // Stats counts a camera's work since Run began.
 type Stats struct {
-	// Frames were decoded. Dropped are those among them that a newer one replaced unseen.
+	// Frames came. Dropped are those among them that a newer one replaced unseen, or that there was no time to decode.
 	Frames, Dropped int64
 	Restarts        int64
 	// Width and Height are those of the latest frame.
@@ -152,6 +152,8 @@ func (c *Camera) publish(filled *slot, report wire.Report) {
 	if c.newest != nil {
 		c.stats.Dropped++
 	}
+	c.stats.Frames += int64(report.Skipped)
+	c.stats.Dropped += int64(report.Skipped)
 	c.latest, c.newest = filled, filled
 	c.frame = face.Frame{Image: filled.image(report), Index: c.stats.Frames, Time: decoded}
 	c.stats.Frames++

@@ -114,6 +114,9 @@ func (w *Watcher) examine(engine *inference.Engine, frame face.Frame, door atten
 	if w.Show != nil {
 		w.Show(newScene(frame, seen))
 	}
+	if len(seen) == 0 {
+		return verdicts, engine.Warm()
+	}
 	return verdicts, nil
 }
 

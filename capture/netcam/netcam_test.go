@@ -91,7 +91,7 @@ func TestSlowReaderOfMJPEGGetsTheNewest(t *testing.T) {
 type slowWriter struct{}
 
 func (slowWriter) Write(p []byte) (int, error) {
-	time.Sleep(maxBacklog + maxBacklog/4)
+	time.Sleep(keyPatience + maxBacklog)
 	return len(p), nil
 }
 

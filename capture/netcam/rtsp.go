@@ -20,14 +20,8 @@ import (
 	"lintel/capture/wire"
 )
 
-const (
-	// A decoder further behind than this would pass old pictures off as new.
-	maxBacklog = 2 * time.Second
-	// Room for maxBacklog of a camera at 40 Mbit/s.
-	queuedPackets = 8192
-)
-
-var errBacklog = &wire.Fault{Cause: "decoding cannot keep up with the camera; use its sub-stream, or fewer frames a second", Codec: true}
+// Room for keyPatience of a camera at 35 Mbit/s.
+const queuedPackets = 8192
 
 // RTSP is a session that is ready to play a camera's video, and not its sound.
 type RTSP struct {
@@ -35,9 +29,10 @@ type RTSP struct {
 	// into pictures. Hardware is empty unless the board decodes this codec.
 	Software, Hardware string
 
-	client *gortsplib.Client
-	media  *description.Media
-	format format.Format
+	client  *gortsplib.Client
+	media   *description.Media
+	format  format.Format
+	backlog backlog
 }
 
 // DialRTSP signs in and sets the video up, over TCP, which loses no packets.
@@ -156,11 +151,14 @@ func (s *RTSP) Relay(w io.Writer, preview Preview) error {
 	var pending []byte
 	var late lateness
 	for next := range queue {
-		if time.Since(next.time) > maxBacklog {
-			return errBacklog
-		}
 		if late.tooLate(next.time, next.packet.Timestamp) {
 			return errHeldUp
+		}
+		// In H.264 and H.265, gortsplib says that the two times agree at key frames alone.
+		if admitted, err := s.backlog.admit(time.Now(), next.time, next.packet.Timestamp, s.format.PTSEqualsDTS(next.packet)); err != nil {
+			return err
+		} else if !admitted {
+			continue
 		}
 		size := next.packet.MarshalSize()
 		pending = append(binary.BigEndian.AppendUint16(pending, uint16(size)), make([]byte, size)...)
@@ -177,6 +175,9 @@ func (s *RTSP) Relay(w io.Writer, preview Preview) error {
 	}
 	return lostFault(lost)
 }
+
+// Skipped counts the frames that the decoder was spared since the last call. Any goroutine may call it.
+func (s *RTSP) Skipped() int { return int(s.backlog.skipped.Swap(0)) }
 
 // Close ends the session.
 func (s *RTSP) Close() { s.client.Close() }

@@ -16,7 +16,7 @@ import (
 )
 
 // Version changes whenever the two programs stop understanding each other.
-const Version = 2
+const Version = 3
 
 // The child's descriptors. Jobs and slots arrive on its standard input;
 // standard output is left to the libraries, which print as they please.
@@ -97,12 +97,14 @@ type Report struct {
 	Time time.Duration
 	// Total estimates the frames of a clip.
 	Total int
+	// Skipped counts the frames before this one that there was no time to decode.
+	Skipped int
 	// Hardware is set if the board's decoder made the frame.
 	Hardware bool
 }
 
 // ReportSize is the length of an encoded Report.
-const ReportSize = 21
+const ReportSize = 25
 
 // Write sends the report in one piece, through the caller's scratch buffer.
 func (r Report) Write(w io.Writer, scratch *[ReportSize]byte) error {
@@ -110,6 +112,7 @@ func (r Report) Write(w io.Writer, scratch *[ReportSize]byte) error {
 	binary.LittleEndian.PutUint32(scratch[4:], uint32(r.Height))
 	binary.LittleEndian.PutUint32(scratch[8:], uint32(r.Total))
 	binary.LittleEndian.PutUint64(scratch[12:], uint64(r.Time))
+	binary.LittleEndian.PutUint32(scratch[21:], uint32(r.Skipped))
 	if scratch[20] = 0; r.Hardware {
 		scratch[20] = 1
 	}
@@ -127,6 +130,7 @@ func ReadReport(r io.Reader, scratch *[ReportSize]byte) (Report, error) {
 		Height:   int(binary.LittleEndian.Uint32(scratch[4:])),
 		Total:    int(binary.LittleEndian.Uint32(scratch[8:])),
 		Time:     time.Duration(binary.LittleEndian.Uint64(scratch[12:])),
+		Skipped:  int(binary.LittleEndian.Uint32(scratch[21:])),
 		Hardware: scratch[20] == 1,
 	}, nil
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 
 	"gocv.io/x/gocv"
 
@@ -22,8 +21,9 @@ func readRTSP(ctx context.Context, job wire.Job, out *output) error {
 		return err
 	}
 	defer session.Close()
+	out.skipped = session.Skipped
 
-	packets, relay, err := os.Pipe()
+	packets, relay, err := netcam.ShortPipe()
 	if err != nil {
 		return err
 	}

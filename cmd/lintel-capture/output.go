@@ -7,10 +7,12 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync"
 
 	"gocv.io/x/gocv"
 	"golang.org/x/sys/unix"
 
+	"lintel/capture/pages"
 	"lintel/capture/wire"
 )
 
@@ -29,6 +31,8 @@ type output struct {
 	unturned gocv.Mat
 	// hardware is set if the board decodes.
 	hardware bool
+	// skipped counts the frames that were left undecoded since it was last called.
+	skipped func() int
 }
 
 // slot is shared memory, and a matrix that lies in it once a frame's size is known.
@@ -41,7 +45,7 @@ type slot struct {
 func newOutput(orders io.ByteReader, job wire.Job) *output {
 	return &output{
 		orders: orders, preview: newPreview(job), reports: os.NewFile(wire.ReportsFD, "reports"), slots: map[byte]*slot{},
-		turn: job.Turn, unturned: gocv.NewMat(),
+		turn: job.Turn, unturned: gocv.NewMat(), skipped: func() int { return 0 },
 	}
 }
 
@@ -100,6 +104,9 @@ func (o *output) borrow() error {
 	return nil
 }
 
+// By the first frame, every library has been loaded.
+var shedOnce = sync.OnceFunc(pages.Shed)
+
 // send gives the filled slot back.
 func (o *output) send(report wire.Report) error {
 	report.Width, report.Height, report.Hardware = o.lent.width, o.lent.height, o.hardware
@@ -107,6 +114,7 @@ func (o *output) send(report wire.Report) error {
 	// The daemon only reads a slot, so the copy can wait until it has the frame.
 	o.preview.offer(o.lent, report.Time)
 	o.lent = nil
+	shedOnce()
 	return err
 }
 
@@ -120,7 +128,7 @@ func (o *output) stream(read reader, ended func() error) error {
 		if err != nil {
 			return err
 		}
-		if err := o.send(wire.Report{Time: wire.Now()}); err != nil {
+		if err := o.send(wire.Report{Time: wire.Now(), Skipped: o.skipped()}); err != nil {
 			return err
 		}
 	}

@@ -49,16 +49,24 @@ static int next_frame(video *v) {
 	return 1;
 }
 
-// The scaler writes past the ends of rows, and so needs a padded picture of its own.
+static int convert(video *v, uint8_t *pix, int stride) {
+	AVFrame *f = v->frame;
+	uint8_t *planes[4] = {pix};
+	int strides[4] = {stride};
+	v->scaler = sws_getCachedContext(v->scaler, f->width, f->height, f->format, f->width, f->height, AV_PIX_FMT_BGR24, SWS_BICUBIC, NULL, NULL, NULL);
+	return v->scaler && sws_scale(v->scaler, (const uint8_t *const *)f->data, f->linesize, 0, f->height, planes, strides) >= 0;
+}
+
+// The scaler writes whole vectors. Rows that do not end with one go by way of a padded picture.
 static int to_bgr(video *v, uint8_t *pix) {
 	int width = v->frame->width, height = v->frame->height;
+	if (width % 32 == 0) return convert(v, pix, 3 * width);
 	if (v->bgr->width != width || v->bgr->height != height) {
 		av_frame_unref(v->bgr);
 		v->bgr->width = width, v->bgr->height = height, v->bgr->format = AV_PIX_FMT_BGR24;
 		if (av_frame_get_buffer(v->bgr, 0) < 0) return 0;
 	}
-	v->scaler = sws_getCachedContext(v->scaler, width, height, v->frame->format, width, height, AV_PIX_FMT_BGR24, SWS_BICUBIC, NULL, NULL, NULL);
-	if (!v->scaler || sws_scale(v->scaler, (const uint8_t *const *)v->frame->data, v->frame->linesize, 0, height, v->bgr->data, v->bgr->linesize) < 0) return 0;
+	if (!convert(v, v->bgr->data[0], v->bgr->linesize[0])) return 0;
 	for (size_t y = 0; y < height; y++) memcpy(pix + y * 3 * width, v->bgr->data[0] + y * v->bgr->linesize[0], 3 * width);
 	return 1;
 }
