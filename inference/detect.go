@@ -40,13 +40,11 @@ func (e *Engine) SecondLook(frame face.Image, minWidth float32) ([]face.Detectio
 // looks at a small window for each, at a fraction of the cost of Detect, and
 // returns every face once.
 func (e *Engine) Follow(frame face.Image, found []face.Detection, were []face.Box) ([]face.Detection, error) {
-	const side, faceWidth = 96, 32
 	for _, box := range were {
 		if slices.ContainsFunc(found, func(d face.Detection) bool { return d.Box.IoU(box) > maxOverlap }) {
 			continue
 		}
-		scale := faceWidth / box.W
-		near, err := e.detect(frame, pass{models.YuNet, face.BoxAround(box.Centre(), side/scale, side/scale), scale, raster.Warp})
+		near, err := e.detect(frame, windowOn(box))
 		if err != nil {
 			return nil, err
 		}
@@ -54,6 +52,12 @@ func (e *Engine) Follow(frame face.Image, found []face.Detection, were []face.Bo
 		found = append(found, slices.DeleteFunc(near, func(d face.Detection) bool { return d.Box.Centre().Distance(box.Centre()) > 0.8*box.W })...)
 	}
 	return suppress(found), nil
+}
+
+func windowOn(box face.Box) pass {
+	const side, faceWidth = 96, 32
+	scale := faceWidth / box.W
+	return pass{models.YuNet, face.BoxAround(box.Centre(), side/scale, side/scale), scale, raster.Warp}
 }
 
 // pass is one look at a region, which may reach beyond the picture.

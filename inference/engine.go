@@ -26,6 +26,7 @@ type Engine struct {
 	library *models.Library
 	load    func(shape) (*litert.Network, error)
 	loaded  []network // the most recently used is last
+	warm    bool
 
 	// Tap, if set, sees each input on its way into a network.
 	Tap func(models.ID, face.Image)
@@ -65,7 +66,30 @@ func (e *Engine) Close() {
 	for _, n := range e.loaded {
 		n.Close()
 	}
-	e.loaded = nil
+	e.loaded, e.warm = nil, false
+}
+
+// Warm loads the networks that a face needs, so that the first visitor does not wait for them.
+func (e *Engine) Warm() error {
+	if e.warm {
+		return nil
+	}
+	for _, id := range e.library.Networks() {
+		// Its size follows the camera.
+		if id == models.FaceBoxes {
+			continue
+		}
+		usual := e.library.Usual(id)
+		n, err := e.network(shape{id, usual.Width, usual.Height})
+		if err == nil {
+			err = n.Run()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	e.warm = true
+	return nil
 }
 
 // run has fill draw the input of a network, and runs it.

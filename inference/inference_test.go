@@ -73,6 +73,27 @@ func TestSurveyFindsAFaceWhicheverWayItLies(t *testing.T) {
 	}
 }
 
+func TestASoftUprightFaceCostsOneSearchAndAnUpsideDownOneIsStillTurned(t *testing.T) {
+	engine, searches := realEngine(t, models.Int8), 0
+	engine.Tap = func(id models.ID, _ face.Image) {
+		if id == models.FaceBoxes {
+			searches++
+		}
+	}
+	soft, err := photo.Read(testkit.FFmpeg(t, "soft.png", "-vf trim=start_frame=16 -frames:v 1", testkit.Clip(t, "bird")))
+	require.NoError(t, err)
+	still, err := engine.Survey(soft)
+	require.NoError(t, err)
+	require.Less(t, still.clarity, float32(uprightClarity))
+	require.Equal(t, 1, searches)
+
+	turned, _ := raster.Turn(soft)
+	turned, _ = raster.Turn(turned)
+	still, err = engine.Survey(turned)
+	require.NoError(t, err)
+	require.Equal(t, soft, still.Picture)
+}
+
 func TestLivenessOnItsMakersSamples(t *testing.T) {
 	engine := realEngine(t, models.Int8)
 	for name, live := range map[string]bool{"T1": true, "F1": false, "F2": false} {

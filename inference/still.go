@@ -59,6 +59,8 @@ const (
 	// A photo is turned only if that gives a fair face, and a clearly better one.
 	turnedClarity = 0.66
 	turnGain      = 0.1
+	// uprightLead is how much surer of a face YuNet must be one way up than the other.
+	uprightLead = 0.05
 )
 
 // orient sets what a photo's most confident face says of the way up.
@@ -70,9 +72,18 @@ func (e *Engine) orient(s *Still, v *View) error {
 	if s.upright || v.Clarity < turnedClarity {
 		return nil
 	}
-	// A fair face of which YuNet is certain is upright too, which spares three more searches.
-	again, err := e.Follow(s.Picture, nil, []face.Box{v.Box})
-	s.upright = confidence(again) >= 1
+	// A fair face is not on its side, and YuNet can mostly tell that it is not
+	// upside down either, which spares three more searches.
+	window := windowOn(v.Box)
+	asItIs, err := e.detect(s.Picture, window)
+	if err != nil {
+		return err
+	}
+	window.warp = func(dst, src face.Image, m raster.Affine) {
+		raster.Warp(dst, src, m.After(raster.Affine{XX: -1, X0: float32(dst.Width - 1), YY: -1, Y0: float32(dst.Height - 1)}))
+	}
+	upsideDown, err := e.detect(s.Picture, window)
+	s.upright = confidence(asItIs) >= max(sureConfidence, confidence(upsideDown)+uprightLead)
 	return err
 }
 

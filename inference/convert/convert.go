@@ -53,6 +53,9 @@ func (n Network) Full(calibration Calibration) ([]byte, error) {
 // with batch normalisations folded in.
 func (n Network) Cost() (parameters, flops int) { return pass.Fuse(n.Graph).Cost() }
 
+// Moved counts the values that pass between the layers in one run.
+func (n Network) Moved() int { return pass.Fuse(n.Graph).Moved() }
+
 // write resizes last of all, so that every size has the same arithmetic.
 func (n Network) write(g *graph.Graph) ([]byte, error) {
 	if n.Width == 0 {

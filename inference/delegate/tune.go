@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -176,6 +177,9 @@ func (t *tuner) onDelegate(ctx context.Context, spec Spec) (winners []*entrant, 
 		shape, onCPU := t.library.Usual(id), t.holders[id]
 		holder, pixels := onCPU, Drawing(shape.Width, shape.Height, 0.7, 1).Pix
 		for _, form := range spec.forms(t.library, id) {
+			if !slices.Contains(t.library.Proven(id), form) {
+				continue
+			}
 			e, won := t.enter(shape, spec.Name, models.Choice{Form: form, Threads: 1}), false
 			trial, err := w.load(shape, form, loadPatience)
 			if e.Milliseconds = milliseconds(trial.Took); err == nil && trial.Took < hopeless*holder.best() {

@@ -41,10 +41,11 @@ func TestADaemonTimesItsBoardOnce(t *testing.T) {
 				onNNAPI = append(onNNAPI, timing.Form)
 			}
 		}
-		require.Subset(t, onCPU, r.library.Accurate(id))
-		require.Subset(t, r.library.Accurate(id), append(onCPU, onNNAPI...))
+		require.Subset(t, onCPU, r.library.Proven(id))
+		require.Subset(t, r.library.Proven(id), append(onCPU, onNNAPI...))
 		require.Contains(t, onNNAPI, models.Float)
 	}
+	require.NotContains(t, r.library.Proven(models.MBF), models.Full)
 	require.NotNil(t, NewRunner(t.Context(), r.library, Options{}).tuning)
 }
 

@@ -78,7 +78,7 @@ func Recall(library *models.Library) *Tuning {
 		return nil
 	}
 	for _, timing := range t.Timings {
-		offered := slices.Contains(library.Accurate(timing.ID), timing.Form) && slices.Contains([]string{CPU, GPU, NNAPI}, timing.Delegate)
+		offered := slices.Contains(library.Proven(timing.ID), timing.Form) && slices.Contains([]string{CPU, GPU, NNAPI}, timing.Delegate)
 		if timing.Chosen && (!offered || timing.Threads > runtime.NumCPU()) {
 			return nil
 		}

@@ -22,7 +22,11 @@ func (l *Library) Choice(id ID) Choice {
 
 func (l *Library) choice(id ID, s source) Choice {
 	var chosen Choice
-	if all := l.choices.Load(); all != nil && slices.Contains(l.forms(s), (*all)[id].Form) {
+	open := l.forms(s)
+	if l.options.Form == Auto {
+		open = s.accurate
+	}
+	if all := l.choices.Load(); all != nil && slices.Contains(open, (*all)[id].Form) {
 		chosen = (*all)[id]
 	}
 	return Choice{cmp.Or(chosen.Form, l.forms(s)[0]), max(1, cmp.Or(l.options.Threads, chosen.Threads))}
@@ -34,8 +38,19 @@ func (l *Library) Accurate(id ID) []Form {
 	return s.accurate
 }
 
+// Proven lists the Accurate forms that may be chosen unasked. An embedder in Full
+// moves scores enough to show in the figures of accuracy.
+func (l *Library) Proven(id ID) []Form {
+	s, _ := l.lookUp(id)
+	return s.proven()
+}
+
+func (s source) proven() []Form {
+	return slices.DeleteFunc(slices.Clone(s.accurate), func(f Form) bool { return f == Full && s.embedder.ID != "" })
+}
+
 // Forms lists those that a network may run in, with the default first. Unless
-// the options name one, they are all the Accurate ones.
+// the options name one, they are all the Proven ones.
 func (l *Library) Forms(id ID) []Form {
 	s, _ := l.lookUp(id)
 	return l.forms(s)
@@ -44,7 +59,7 @@ func (l *Library) Forms(id ID) []Form {
 func (l *Library) forms(s source) []Form {
 	switch l.options.Form {
 	case Auto:
-		return append([]Form{s.int8}, slices.DeleteFunc(slices.Clone(s.accurate), func(f Form) bool { return f == s.int8 })...)
+		return append([]Form{s.int8}, slices.DeleteFunc(s.proven(), func(f Form) bool { return f == s.int8 })...)
 	case Int8:
 		return []Form{s.int8}
 	}

@@ -66,8 +66,8 @@ func TestEveryOfferedFormStaysNearFloatOnManyFaces(t *testing.T) {
 			files, err := filepath.Glob(testkit.Shared(t, "datasets", c.files))
 			require.NoError(t, err)
 			require.Greater(t, len(files), pictures)
-			offered := library(t, models.Auto).Forms(c.id)
-			require.NotEqual(t, models.Float, offered[0], "the default must be int8")
+			offered := library(t, models.Auto).Accurate(c.id)
+			require.NotEqual(t, models.Float, library(t, models.Auto).Choice(c.id).Form, "the default must be int8")
 
 			exact := load(t, c.id, models.Float)
 			var inputs [pictures][]byte

@@ -19,6 +19,8 @@ type Facts struct {
 	FLOPs      int  `json:"flops"`
 	// Bytes is the size of the converted model.
 	Bytes int64 `json:"bytes"`
+	// Traffic is the bytes that the layers of a run read and write, weights apart.
+	Traffic int `json:"traffic"`
 	// Milliseconds is the median time of a run.
 	Milliseconds float64 `json:"latency_ms"`
 }
@@ -35,6 +37,7 @@ func (l *Library) Measure(ctx context.Context, id ID) (Facts, error) {
 		return Facts{}, err
 	}
 	facts.Parameters, facts.FLOPs = read.Cost()
+	facts.Traffic = read.Moved() * map[Form]int{Float: 4, Dynamic: 4, Half: 2, Full: 1}[facts.Form]
 	network, err := l.Load(ctx, id)
 	if err != nil {
 		return Facts{}, err

@@ -95,6 +95,17 @@ func (g *Graph) Linear(in int, scale, shift float32) int {
 	return g.Affine(in, g.PerChannel(in, scale), g.PerChannel(in, shift))
 }
 
+// Moved counts the values that the layers of one run read and write, weights apart.
+func (g *Graph) Moved() (values int) {
+	for _, n := range g.Nodes {
+		values += n.Shape.Elements()
+		for _, in := range n.In {
+			values += g.Shape(in).Elements()
+		}
+	}
+	return values
+}
+
 // Cost counts the parameters, and the floating-point operations of one run:
 // two for each product in a convolution.
 func (g *Graph) Cost() (parameters, flops int) {
