@@ -9,7 +9,7 @@ mv $@.new $@
 endef
 
 RUFF := .cache/ruff
-PYTHON_SOURCES = $(shell find e2e testkit -name '*.py')
+PYTHON_SOURCES = $(shell find bench e2e testkit -name '*.py')
 
 .PHONY: lint-python
 

@@ -100,9 +100,12 @@ func (a *app) serve(ctx context.Context, flags serveFlags) error {
 	return daemon.Run(ctx)
 }
 
-// engineCount is one unless more cores are asked for: an engine takes some 45 MB,
-// and doors are seldom busy at once.
-func (a *app) engineCount() int { return max(1, min(len(a.config.Cameras), a.config.Threads)) }
+// engineCount is one for every three cameras, unless a number of cores is asked
+// for: an engine takes some 30 MB, and doors are seldom busy at once.
+func (a *app) engineCount() int {
+	cameras := len(a.config.Cameras)
+	return max(1, min(cameras, cmp.Or(a.config.Threads, (cameras+2)/3)))
+}
 
 // greet offers the way into a console that has no account yet. The link is a
 // secret, so it is shown on a terminal and never where a log may keep it.
