@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"time"
 
 	"lintel/capture/wire"
 )
@@ -81,8 +82,12 @@ func openStream(ctx context.Context, client *http.Client, target string, login w
 
 func (m *MJPEG) read(body *bufio.Reader) {
 	defer close(m.newest)
+	var pace cadence
 	for {
 		picture, err := nextJPEG(body, <-m.spent)
+		if err == nil && pace.tooLate(time.Now()) {
+			err = errHeldUp
+		}
 		if err != nil {
 			if m.err = err; !errors.As(err, new(*wire.Fault)) {
 				m.err = lostFault(err)
