@@ -23,6 +23,7 @@ var (
 	ChangeCamera = operation("change-camera", auth.Admin, (*Service).changeCamera)
 	RemoveCamera = operation("remove-camera", auth.Admin, (*Service).removeCamera)
 	TestCamera   = operation("test-camera", auth.Admin, (*Service).testCamera)
+	GetPicture   = operation("picture", auth.Admin, (*Service).getPicture)
 )
 
 // Cameras lists them all.
@@ -61,13 +62,17 @@ type CameraTest struct {
 	Picture   JPEG   `json:"picture,omitempty"`
 }
 
-func (s *Service) describe(c cameras.Camera) Camera {
+// Describe gives a camera's settings, as of one that has yet to start.
+func Describe(c cameras.Camera) Camera {
 	login := c.Login()
-	described := Camera{
+	return Camera{
 		Name: c.Name, URL: c.Source().String(), User: login.User, HasPassword: !login.Password.IsZero(), Fingerprint: c.Fingerprint,
 		Rotate: c.Rotate, Mirror: c.Mirror, MinFace: c.MinFace, Zone: c.Zone, NightMatch: c.NightMatch, Locked: c.Locked, Flow: Flow{State: Starting},
 	}
-	running := s.Daemon.Status().Cameras
+}
+
+func (s *Service) describe(c cameras.Camera) Camera {
+	described, running := Describe(c), s.Daemon.Status().Cameras
 	if i := slices.IndexFunc(running, func(r CameraStatus) bool { return r.Name == c.Name }); i >= 0 {
 		described.Flow = running[i].Flow
 	}
@@ -80,6 +85,10 @@ func (s *Service) listCameras(context.Context, None) (Cameras, error) {
 		list.Cameras = append(list.Cameras, s.describe(c))
 	}
 	return list, nil
+}
+
+func (s *Service) getPicture(ctx context.Context, camera string) (face.Frame, error) {
+	return s.Daemon.Frame(ctx, camera)
 }
 
 func (s *Service) addCamera(ctx context.Context, e cameras.Edit) (Camera, error) {

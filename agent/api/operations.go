@@ -33,5 +33,6 @@ func (op Operation[In, Out]) Do(ctx context.Context, s *Service, in In) (out Out
 var routes = []route{
 	ListPeople, FindPerson, GetPerson, Enrol, RenamePerson, RemovePerson, RemoveTemplates, Search, VerifyEvents, AcceptFindings, ListChanges, GetStatus,
 	Invite, ListAccounts, AddAccount, ChangeAccount, RemoveAccount, ListTokens, AddToken, RevokeToken, ModelAdded, ModelRemoved,
+	ListCameras, GetPicture,
 	ListDoors, UnlockDoor, LockDoor, BeginLockdown, EndLockdown,
 }

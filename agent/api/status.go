@@ -70,6 +70,7 @@ type Flow struct {
 	Frames   int64  `json:"frames"`
 	Dropped  int64  `json:"dropped"`
 	Restarts int64  `json:"restarts"`
+	Hardware bool   `json:"hardware_decoding,omitempty"`
 }
 
 // System is a daemon's health, speed and versions.

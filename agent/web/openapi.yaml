@@ -1208,6 +1208,7 @@ components:
         frames: {type: integer}
         dropped: {type: integer}
         restarts: {type: integer}
+        hardware_decoding: {type: boolean, description: Present while the board's decoder does the work.}
     Door:
       type: object
       required: [name, asks, shadow, remote_unlock, has, state]
