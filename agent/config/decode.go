@@ -120,7 +120,7 @@ func (d decoder) section(n *yaml.Node, into reflect.Value, path string) error {
 		}
 		choices := strings.Fields(into.Type().Field(i).Tag.Get("oneof"))
 		if chosen := into.Field(i).String(); len(choices) > 0 && !slices.Contains(choices, chosen) {
-			return d.fail(value, join(path, key.Value), "%q is not one of %s; did you mean %q?", chosen, strings.Join(choices, ", "), nearest(chosen, choices))
+			return d.fail(value, join(path, key.Value), "%q is not one of %s%s", chosen, strings.Join(choices, ", "), suggestValue(chosen, choices))
 		}
 	}
 	if section, ok := into.Addr().Interface().(checker); ok {
@@ -168,6 +168,14 @@ func keys(section reflect.Type) []string {
 
 // suggestKey points to the section of a key that is indented wrongly, or else
 // to the nearest valid name.
+// suggestValue mends only a slip of the keys: to guess "low" for "NC" would turn a lock or an alarm round.
+func suggestValue(chosen string, choices []string) string {
+	if near := nearest(chosen, choices); levenshtein.ComputeDistance(strings.ToLower(chosen), near) <= len(near)/3 {
+		return fmt.Sprintf("; did you mean %q?", near)
+	}
+	return ""
+}
+
 func suggestKey(name string, valid []string) string {
 	near := nearest(name, valid)
 	if homes := homesOf(name, reflect.TypeFor[Config](), "at the top level"); len(homes) > 0 && near != name && near != name+"s" {

@@ -72,3 +72,10 @@ func TestTwoDoorsNeverShareARelay(t *testing.T) {
 		}
 	}
 }
+
+func TestAPolarityIsNeverGuessed(t *testing.T) {
+	for _, word := range []string{"NC", "NO", "on", "true", "1", "closed"} {
+		_, err := parse(frontDoor + "    contact: {line: GPIO27, active: " + word + "}")
+		require.Regexp(t, "is not one of high, low$", err)
+	}
+}
