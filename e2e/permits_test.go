@@ -16,8 +16,9 @@ import (
 
 const twoIdleDoors = "time_zone: Pacific/Auckland\ndoors: [{name: front, asks: any, shadow: true}, {name: lab, asks: any, shadow: true}]\n"
 
-func (s *site) explain(name, door, at string) string {
-	e := run[access.Explanation](s, "access", "explain", name, "--door", door, "--at", at)[0]
+// explain gives the rule or the reason for Ada.
+func (s *site) explain(door, at string) string {
+	e := run[access.Explanation](s, "access", "explain", "Ada", "--door", door, "--at", at)[0]
 	return e.Rule + string(e.Reason)
 }
 
@@ -28,9 +29,9 @@ func TestWhoMayEnterByCommand(t *testing.T) {
 	require.Contains(t, s.try("enroll", "Ada", photo, "--door", "frnt").stderr, "has front, lab")
 	require.Empty(t, run[object](s, "people", "list"))
 	run[fileResult](s, "enroll", "Ada", photo)
-	require.Equal(t, "no_rule", s.explain("Ada", "lab", ""))
+	require.Equal(t, "no_rule", s.explain("lab", ""))
 	run[fileResult](s, "enroll", "Ada", photo, "--door", "lab")
-	require.Equal(t, "personal", s.explain("Ada", "lab", ""))
+	require.Equal(t, "personal", s.explain("lab", ""))
 
 	run[object](s, "access", "group", "add", "Staff")
 	run[object](s, "access", "rule", "add", "office", "--group", "Staff", "--door", "front", "--hours", "mon-fri 08:00-18:00")
@@ -43,13 +44,13 @@ func TestWhoMayEnterByCommand(t *testing.T) {
 	for at, want := range map[string]string{
 		"2030-02-04T19:00:00Z": "office", "2030-02-05 18:00": "out_of_hours", "2030-02-06 12:00": "holiday", "2031-01-02 12:00": "expired",
 	} {
-		require.Equal(t, want, s.explain("Ada", "front", at), at)
+		require.Equal(t, want, s.explain("front", at), at)
 	}
 	run[object](s, "people", "suspend", "Ada")
-	require.Equal(t, "suspended", s.explain("Ada", "lab", ""))
+	require.Equal(t, "suspended", s.explain("lab", ""))
 	run[object](s, "people", "resume", "Ada")
 	run[object](s, "people", "set", "Ada", "--until", "")
-	require.Equal(t, "office", s.explain("Ada", "front", "2031-01-02 12:00"))
+	require.Equal(t, "office", s.explain("front", "2031-01-02 12:00"))
 	pin := s.command("people", "pin", "Ada")
 	pin.Stdin = strings.NewReader("73920461\n")
 	require.NoError(t, pin.Run())
@@ -107,4 +108,14 @@ func (c *apiClient) managePermits() {
 	for _, path := range []string{"/access/lock-outs", "/access/holidays/Closed", "/access/rules/office", "/access/groups/Staff", person} {
 		c.expect(http.StatusNoContent, "DELETE /api/v1"+path, nil)
 	}
+}
+
+func TestARuleForARenamedDoorIsPointedOut(t *testing.T) {
+	s := newSite(t)
+	s.configure(twoIdleDoors)
+	run[object](s, "access", "group", "add", "Staff")
+	run[object](s, "access", "rule", "add", "office", "--group", "Staff", "--door", "front,lab", "--hours", "always")
+	require.Empty(t, s.try("access", "list").stderr)
+	s.configure(strings.Replace(twoIdleDoors, "front", "main", 1))
+	require.Contains(t, s.try("access", "list").stderr, "the rule office names the door front, which is no longer")
 }

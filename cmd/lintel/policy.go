@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +45,11 @@ func (a *app) listPolicy(ctx context.Context, _ []string) error {
 	}
 	for _, r := range p.Rules {
 		lines = append(lines, "rule     "+plain(r.Name)+": "+plain(names[r.Group])+" at "+list(r.Doors)+", "+r.Hours.String())
+		for _, door := range r.Doors {
+			if !slices.Contains(p.Doors, door) {
+				a.out.note("warning: the rule %s names the door %s, which is no longer in the configuration", plain(r.Name), plain(door))
+			}
+		}
 	}
 	for _, h := range p.Holidays {
 		lines = append(lines, "holiday  "+plain(h.Name)+": "+h.Dates())
