@@ -53,18 +53,15 @@ func connect(ctx context.Context, to endpoint, device string) (*connection, erro
 	})
 	defer context.AfterFunc(ctx, func() { c.abort(ctx.Err()) })()
 
-	options := paho.NewClientOptions().
-		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) { return socket, nil }).
-		SetProtocolVersion(mqtt311).SetCleanSession(true).SetAutoReconnect(false).
+	options := optionsOver(socket, to).
 		// With a steady id a new session replaces a dead one, whose will would
 		// otherwise come later and mark a running device offline.
-		SetClientID("lintel-"+device).SetUsername(to.user).SetPassword(to.password.Reveal()).
+		SetClientID("lintel-"+device).
 		SetWill(StatusTopic(device), Offline, 1, true).
-		SetKeepAlive(keepAlive).SetPingTimeout(ackTimeout).SetConnectTimeout(connectTimeout).SetWriteTimeout(writeTimeout).
+		SetKeepAlive(keepAlive).SetPingTimeout(ackTimeout).SetWriteTimeout(writeTimeout).
 		// paho would never acknowledge a message that crosses an unsubscription.
 		SetDefaultPublishHandler(func(paho.Client, paho.Message) {}).
 		SetConnectionLostHandler(func(_ paho.Client, err error) { c.abort(err) })
-	options.Servers, options.Logger = []*url.URL{to.url}, slog.New(slog.DiscardHandler)
 	c.client = paho.NewClient(options)
 
 	token := c.client.Connect()
@@ -75,6 +72,16 @@ func connect(ctx context.Context, to endpoint, device string) (*connection, erro
 		return nil, err
 	}
 	return c, nil
+}
+
+// optionsOver are for one clean session, on a socket that is already open.
+func optionsOver(socket net.Conn, to endpoint) *paho.ClientOptions {
+	options := paho.NewClientOptions().
+		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) { return socket, nil }).
+		SetProtocolVersion(mqtt311).SetCleanSession(true).SetAutoReconnect(false).SetConnectTimeout(connectTimeout).
+		SetUsername(to.user).SetPassword(to.password.Reveal())
+	options.Servers, options.Logger = []*url.URL{to.url}, slog.New(slog.DiscardHandler)
+	return options
 }
 
 func dial(ctx context.Context, to endpoint) (net.Conn, error) {

@@ -3,9 +3,6 @@ package mqtt
 import (
 	"context"
 	"crypto/rand"
-	"log/slog"
-	"net"
-	"net/url"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 )
@@ -22,12 +19,7 @@ func Probe(ctx context.Context, o Options) error {
 		return explain(to, err)
 	}
 	defer socket.Close()
-	options := paho.NewClientOptions().
-		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) { return socket, nil }).
-		SetProtocolVersion(mqtt311).SetAutoReconnect(false).SetConnectTimeout(connectTimeout).
-		SetClientID("lintel-probe-" + rand.Text()[:8]).SetUsername(to.user).SetPassword(to.password.Reveal())
-	options.Servers, options.Logger = []*url.URL{to.url}, slog.New(slog.DiscardHandler)
-	client := paho.NewClient(options)
+	client := paho.NewClient(optionsOver(socket, to).SetClientID("lintel-probe-" + rand.Text()[:8]))
 	token := client.Connect()
 	if token.Wait(); token.Error() != nil {
 		return explain(to, token.Error())
