@@ -2,7 +2,9 @@ package wiring
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"lintel/agent/access"
 	"lintel/agent/config"
@@ -10,6 +12,11 @@ import (
 	"lintel/firmware/gpio"
 	"lintel/firmware/wiegand"
 )
+
+// maxDelay is how long a card or a key may wait in the kernel. After that, whoever showed it may have left.
+const maxDelay = 2 * time.Second
+
+var errReadLate = errors.New("a card or a key was dropped, as the board was too busy to read it in time")
 
 func (h *Harness) input(name string, input door.Input, s gpio.Switch) spec {
 	watched := watchSwitch(name, s, func(active bool) { h.door.Found(input, active) }, func(active bool) { h.door.Sense(input, active) })
@@ -68,7 +75,10 @@ func (h *Harness) reader(in wiegand.In) spec {
 		}
 		mishap, stop := passing(report)
 		read := func(r wiegand.Reading) {
-			if r.Key != 0 {
+			if time.Since(r.At) > maxDelay {
+				r.Err = errReadLate
+				h.door.Key('*')
+			} else if r.Key != 0 {
 				h.door.Key(r.Key)
 			} else if r.Err == nil {
 				var card access.Card
