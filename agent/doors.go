@@ -39,7 +39,7 @@ func (d *Daemon) startDoors(running *stack) error {
 		HasCamera: func(name string) bool {
 			return slices.ContainsFunc(d.Service.Cameras.All(), func(c cameras.Camera) bool { return c.Name == name })
 		},
-		Publish: d.Service.Journal.Append, Reporter: d.health.Reporter, Drove: measure.Drove, Log: d.Log,
+		Publish: d.Service.Journal.Append, KeepCrop: d.Service.Crops.Keep, Reporter: d.health.Reporter, Drove: measure.Drove, Log: d.Log,
 	})
 	measure.Watch(d.doors.Controller)
 	// Decisions are counted from the journal, since a command over MQTT can be denied before it reaches a door.

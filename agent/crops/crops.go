@@ -63,12 +63,25 @@ func (k *Keeper) Publish(events []event.Event, frame face.Frame, publish func(ev
 	for _, e := range events {
 		if c := k.expect(e, frame); c != nil {
 			defer func() {
-				c.picture = Cut(frame.Image, face.Box{X: float32(e.Box[0]), Y: float32(e.Box[1]), W: float32(e.Box[2]), H: float32(e.Box[3])})
+				c.picture = Of(frame.Image, e.Sighting)
 				k.queue <- c
 			}()
 		}
 		publish(e)
 	}
+}
+
+// Keep takes the crop of an event that is about to be published. It never waits.
+func (k *Keeper) Keep(e event.Event, picture face.Image) {
+	if c := k.expect(e, face.Frame{Image: picture, Index: e.Frame}); c != nil {
+		c.picture = picture
+		k.queue <- c
+	}
+}
+
+// Of cuts the crop of a sighting from its frame.
+func Of(frame face.Image, s *event.Sighting) face.Image {
+	return Cut(frame, face.Box{X: float32(s.Box[0]), Y: float32(s.Box[1]), W: float32(s.Box[2]), H: float32(s.Box[3])})
 }
 
 func (k *Keeper) expect(e event.Event, frame face.Frame) *crop {

@@ -7,6 +7,7 @@ import (
 	"lintel/agent/event"
 	"lintel/agent/track"
 	"lintel/agent/watch"
+	"lintel/face"
 	"lintel/secret"
 )
 
@@ -40,6 +41,8 @@ type Decision struct {
 	// Person is nil if nobody was identified, and Sighting if no face took part.
 	Person   *event.Person
 	Sighting *event.Sighting
+	// Picture is that of the look which took part.
+	Picture face.Image
 	// Reason is empty in a grant alone, which has a Rule.
 	Rule, Reason string
 }
@@ -126,7 +129,7 @@ func (p *Porch) See(now time.Time, l watch.Look) {
 	if !p.heeds(l) && l.Reason != string(event.Spoof) {
 		return
 	}
-	d := Decision{Time: l.Time, Method: event.ByFace, Person: l.Person, Sighting: l.Sighting, Reason: l.Reason}
+	d := Decision{Time: l.Time, Method: event.ByFace, Person: l.Person, Sighting: l.Sighting, Picture: l.Picture, Reason: l.Reason}
 	switch {
 	case p.Kind.FaceAlone() || l.Reason == string(event.Spoof):
 		p.answerOnce(now, p.ruled(d))
@@ -210,15 +213,15 @@ func (p *Porch) hold(now time.Time, f factor) {
 
 // join puts a waiting card or PIN together with a face of the last second. Both are spent by that.
 func (p *Porch) join(now, decided time.Time) {
-	f, face := p.held, p.bearer()
-	if f.method == "" || face.Person == nil || !isFresh(now, face) || !p.heeds(face) {
+	f, l := p.held, p.bearer()
+	if f.method == "" || l.Person == nil || !isFresh(now, l) || !p.heeds(l) {
 		return
 	}
 	p.held = factor{}
-	p.faces[face.Person.ID] = watch.Look{Time: face.Time, Size: face.Size} // They are still there.
-	d := Decision{Time: decided, Method: f.method, Person: face.Person, Sighting: face.Sighting}
+	p.faces[l.Person.ID] = watch.Look{Time: l.Time, Size: l.Size} // They are still there.
+	d := Decision{Time: decided, Method: f.method, Person: l.Person, Sighting: l.Sighting, Picture: l.Picture}
 	if f.owner == nil {
-		d.Reason = p.door.CheckPIN(face.Person.ID, f.pin)
+		d.Reason = p.door.CheckPIN(l.Person.ID, f.pin)
 	}
 	p.door.Decide(p.ruled(d))
 }

@@ -25,6 +25,7 @@ import (
 	"lintel/agent/health"
 	"lintel/agent/refusal"
 	"lintel/agent/watch"
+	"lintel/face"
 	"lintel/firmware/osdp"
 	"lintel/store"
 )
@@ -124,7 +125,7 @@ func start(s *staff, dir string, publish func(event.Event), settings config.Door
 	d.Controller = New(Options{
 		Device: "hall", DataDir: dir, Zone: time.UTC, Rules: s, People: s.people, Publish: publish, Log: quiet,
 		Wire:      func(door wiring.Door) Harness { d.wires.Door = door; return d.wires },
-		HasCamera: func(string) bool { return true }, Drove: func(string, time.Duration) {},
+		HasCamera: func(string) bool { return true }, Drove: func(string, time.Duration) {}, KeepCrop: func(event.Event, face.Image) {},
 		Reporter: health.NewBoard("hall", publish, quiet).Reporter,
 	})
 	d.now = func() time.Time { return (*s.now.Load())() }

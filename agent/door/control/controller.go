@@ -57,7 +57,9 @@ type Options struct {
 	Wire      func(wiring.Door) Harness
 	HasCamera func(name string) bool
 	Publish   func(event.Event)
-	Reporter  func(health.Part) func(error)
+	// KeepCrop is given an event's crop, before the event is published.
+	KeepCrop func(event.Event, face.Image)
+	Reporter func(health.Part) func(error)
 	// Drove is told how long it took from a grant's frame, card or key to the outputs.
 	Drove func(door string, took time.Duration)
 	Log   *slog.Logger

@@ -88,6 +88,7 @@ func (e *entrance) describe(noted *event.Event, d ask.Decision) *event.Event {
 	noted.Decision = &event.Decision{Method: d.Method, Rule: d.Rule}
 	if d.Sighting != nil {
 		noted.Camera = e.settings.Camera
+		e.site.KeepCrop(*noted, d.Picture)
 	}
 	return noted
 }

@@ -12,6 +12,7 @@ import (
 
 	"lintel/agent/access"
 	"lintel/agent/config"
+	"lintel/agent/crops"
 	"lintel/agent/door"
 	"lintel/agent/door/ask"
 	"lintel/agent/door/wiring"
@@ -193,7 +194,13 @@ func (e *entrance) Wants() watch.Wants {
 	return wants
 }
 
-func (e *entrance) See(l watch.Look) { e.do(func(now time.Time) { e.porch.See(now, l) }) }
+func (e *entrance) See(l watch.Look) {
+	// The frame is gone by the time that a card or a PIN joins this look.
+	if l.Picture.Pix != nil {
+		l.Picture = crops.Of(l.Picture, l.Sighting)
+	}
+	e.do(func(now time.Time) { e.porch.See(now, l) })
+}
 
 // The rest is the door as its wiring knows it.
 
