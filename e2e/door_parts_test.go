@@ -4,8 +4,11 @@ package e2e
 
 import (
 	"fmt"
+	"net"
 	"net/http"
+	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -26,6 +29,7 @@ func cardFrame(t *testing.T, number uint16) wiegand.Frame {
 }
 
 func TestDoorNeverPulsesAndIsRestoredAfterAKill(t *testing.T) {
+	t.Parallel()
 	const wired = "lock: {line: GPIO17, active: low}, exit: {line: GPIO22, active: low}, unlock_seconds: 100"
 	d := newDoorSite(t, "asks: face", wired)
 	d.board.Line("GPIO22").Drive(false)
@@ -58,6 +62,7 @@ func TestDoorNeverPulsesAndIsRestoredAfterAKill(t *testing.T) {
 }
 
 func TestDoorHeedsItsSwitches(t *testing.T) {
+	t.Parallel()
 	d := newDoorSite(t, "asks: face, unlock_seconds: 100, held_open_seconds: 1", lockPin, "buzzer: {line: GPIO18, active: high}", "indicator: {line: GPIO19, active: high}",
 		"exit: {line: GPIO22, active: low}", "contact: {line: GPIO23, active: high}", "fire: {line: GPIO24, active: high}", "tamper: {line: GPIO25, active: high}")
 	contact, fire, tamper, buzzer := d.board.Line("GPIO23"), d.board.Line("GPIO24"), d.board.Line("GPIO25"), d.board.Line("GPIO18")
@@ -103,6 +108,7 @@ func TestDoorHeedsItsSwitches(t *testing.T) {
 }
 
 func TestDoorAsksForASecondFactor(t *testing.T) {
+	t.Parallel()
 	const settings = "unlock_seconds: 1, " + lockPin + ", " + readerPin
 	d := newDoorSite(t, "asks: face_and_pin", settings)
 	reader := d.board.Wires("GPIO5", "GPIO6")
@@ -131,7 +137,8 @@ func TestDoorAsksForASecondFactor(t *testing.T) {
 	d.letFramesPass()
 	require.Equal(t, "010", d.lock.Trace(), "the card is not hers")
 	reader.Send(cardFrame(t, 1001))
-	d.expect("denied B face_and_card no_face", "granted A face_and_card personal", "door locked timeout")
+	d.requireCrop(d.expect("denied B face_and_card no_face", "granted A face_and_card personal"))
+	d.expect("door locked timeout")
 	daemon.stop()
 
 	// No face is near enough to count, as for someone who has not given theirs.
@@ -146,7 +153,26 @@ func TestDoorAsksForASecondFactor(t *testing.T) {
 	}
 }
 
+func TestDoorDropsACardThatWasReadLate(t *testing.T) {
+	t.Parallel()
+	d := newDoorSite(t, "asks: any", lockPin, readerPin)
+	d.must("people", "add", "A", "--door", "front", "--card", "12:1001")
+	daemon, reader := d.serve(), d.board.Wires("GPIO5", "GPIO6")
+	require.NoError(t, daemon.Process.Signal(syscall.SIGSTOP))
+	var status syscall.WaitStatus
+	_, err := syscall.Wait4(daemon.Process.Pid, &status, syscall.WUNTRACED, nil)
+	require.NoError(t, err)
+	reader.Send(cardFrame(t, 1001))
+	time.Sleep(2100 * time.Millisecond)
+	require.NoError(t, daemon.Process.Signal(syscall.SIGCONT))
+	d.expect("health reader true")
+	require.Equal(t, "0", d.lock.Trace())
+	reader.Send(cardFrame(t, 1001))
+	d.expect("granted A card personal")
+}
+
 func TestDoorIgnoresPassersByAndOpensForWhoeverComesNear(t *testing.T) {
+	t.Parallel()
 	d := newDoorSite(t, "asks: face, near: 0.18", lockPin)
 	d.admit("A")
 	d.open()
@@ -163,6 +189,7 @@ func TestDoorIgnoresPassersByAndOpensForWhoeverComesNear(t *testing.T) {
 }
 
 func TestDoorRecognisesNobodyBeforeThePress(t *testing.T) {
+	t.Parallel()
 	d := newDoorSite(t, "asks: face, unlock_seconds: 1", lockPin, "button: {pin: {line: GPIO22, active: low}, topic: porch/bell, payload: ring, seconds: 10}")
 	d.admit("A")
 	broker := mqtttest.StartMosquitto(t, mqtttest.Config{Persistence: true})
@@ -187,6 +214,7 @@ func TestDoorRecognisesNobodyBeforeThePress(t *testing.T) {
 }
 
 func TestDoorInShadowModeDrivesNothing(t *testing.T) {
+	t.Parallel()
 	d := newDoorSite(t, "asks: face, shadow: true", lockPin)
 	d.admit("A")
 	d.open()
@@ -199,6 +227,7 @@ func TestDoorInShadowModeDrivesNothing(t *testing.T) {
 }
 
 func TestDoorSendsTheCardToAPanel(t *testing.T) {
+	t.Parallel()
 	d := newDoorSite(t, "asks: face, cool_down_seconds: 60", "wiegand_out: {d0: GPIO5, d1: GPIO6, active: low, bits: 26}")
 	d.admit("A", "B")
 	d.must("people", "set", "A", "--card", "12:1001")
@@ -214,6 +243,7 @@ func TestDoorSendsTheCardToAPanel(t *testing.T) {
 }
 
 func TestDoorWorksANetworkRelay(t *testing.T) {
+	t.Parallel()
 	broker, device := mqtttest.StartMosquitto(t, mqtttest.Config{}), relaytest.New(t, relay.Shelly)
 	device.Join(broker.Client(), "gate")
 	d := newDoorSite(t, "asks: face, unlock_seconds: 2, cool_down_seconds: 60, relay: {kind: shelly, topic: gate}")
@@ -235,7 +265,45 @@ func TestDoorWorksANetworkRelay(t *testing.T) {
 	require.Equal(t, before, device.Trace(), "an unlock is never sent late")
 }
 
+func TestDoorLocksItsRelayBeforeTheBrokerIsLetGo(t *testing.T) {
+	t.Parallel()
+	const wired = "asks: face, unlock_seconds: 100, relay: {kind: shelly, topic: gate}"
+	broker, device := mqtttest.StartMosquitto(t, mqtttest.Config{}), relaytest.New(t, relay.Shelly)
+	device.Join(broker.Client(), "gate")
+	d := newDoorSite(t, wired)
+	daemon := d.open("--mqtt", broker.URL())
+	unlock := func() {
+		d.eventually("the relay is on", func() bool { d.must("door", "unlock", "front"); return device.On() })
+	}
+	unlock()
+	d.setDoor("asks: face")
+	d.reload(daemon)
+	require.False(t, device.On(), "it has left the configuration")
+
+	d.setDoor(wired)
+	d.reload(daemon)
+	unlock()
+	daemon.stop()
+	require.False(t, device.On())
+}
+
+func TestDoorKeepsItsLockThroughARefusedReload(t *testing.T) {
+	t.Parallel()
+	d := newDoorSite(t, "asks: face", lockPin)
+	daemon := d.open()
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer taken.Close()
+	require.NoError(t, os.WriteFile(d.path("lintel.yaml"), fmt.Appendf(nil, "listen: %q\nbroker: {listen: '127.0.0.1:0'}", taken.Addr()), 0o600))
+	require.NoError(t, daemon.Process.Signal(syscall.SIGHUP))
+	d.eventually("it serves again", func() bool { return strings.Count(daemon.output(), "serving") == 2 })
+	d.expect("health configuration true")
+	d.must("door", "unlock", "front")
+	require.Equal(t, "01", d.lock.Trace())
+}
+
 func TestDoorsOnOneBoardAreApart(t *testing.T) {
+	t.Parallel()
 	d := newDoorSite(t, "asks: any")
 	d.configure(fmt.Sprintf("cameras: [{name: porch, url: %q}, {name: yard, url: %q}]\ndoors:\n", d.camera.URL(), testkit.Clip(t, clipOf["A"])) +
 		"  - {name: front, camera: porch, asks: face, " + lockPin + "}\n" +

@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"fmt"
+	"image/jpeg"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +20,7 @@ import (
 	"lintel/agent/api"
 	"lintel/agent/door"
 	"lintel/agent/event"
+	"lintel/agent/journal"
 	"lintel/testkit"
 	"lintel/testkit/gpiotest"
 	"lintel/testkit/rtspcam"
@@ -132,6 +135,26 @@ func (d *doorSite) expect(summaries ...string) (last event.Event) {
 	return last
 }
 
+// journal asks a daemon itself, since to poll with a command would take much of a core.
+func (d *doorSite) journal() (all []event.Event) {
+	client, err := api.Dial(d.Context(), d.path("data"))
+	if err != nil {
+		return d.site.journal()
+	}
+	defer client.Close()
+	require.NoError(d, client.EachEvent(d.Context(), journal.Selection{Last: 1000}, func(e event.Event) error {
+		all = append(all, e)
+		return nil
+	}))
+	return all
+}
+
+func (d *doorSite) requireCrop(e event.Event) {
+	size, err := jpeg.DecodeConfig(d.signedInClient().open(http.StatusOK, "GET /api/v1/events/"+e.ID+"/crop", nil))
+	require.NoError(d, err)
+	require.Equal(d, 128, size.Width)
+}
+
 func (d *doorSite) count(kinds ...event.Type) int {
 	return len(slices.DeleteFunc(d.journal(), func(e event.Event) bool { return !slices.Contains(kinds, e.Type) }))
 }
@@ -140,8 +163,14 @@ func (d *doorSite) front() door.Status { return run[door.Status](d.site, "door",
 
 // letFramesPass returns once the camera has given another second of video.
 func (d *doorSite) letFramesPass() {
-	frames := d.status().Cameras[0].Frames
-	d.eventually("frames pass", func() bool { return d.status().Cameras[0].Frames >= frames+30 })
+	client := d.client()
+	frames := func() int64 {
+		status, err := api.GetStatus.Call(d.Context(), client, api.None{})
+		require.NoError(d, err)
+		return status.Daemon.Cameras[0].Frames
+	}
+	enough := frames() + 30
+	d.eventually("frames pass", func() bool { return frames() >= enough })
 }
 
 // press holds a button between a pin and ground, and lets it go.

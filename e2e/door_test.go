@@ -41,7 +41,7 @@ func newOffice(t *testing.T, before ...func(*doorSite)) *doorSite {
 }
 
 // receiveEveryone shows the door all who may not enter, and then A.
-func (d *doorSite) receiveEveryone(daemon *process) {
+func (d *doorSite) receiveEveryone(daemon *process) (granted event.Event) {
 	for _, visit := range [][2]string{{"D", "face unknown"}, {"B", "B face suspended"}, {"C", "C face expired"}, {"E", "E face out_of_hours"}} {
 		d.show(visit[0])
 		d.expect("denied " + visit[1])
@@ -53,22 +53,24 @@ func (d *doorSite) receiveEveryone(daemon *process) {
 	require.Zero(d, d.count(event.Granted))
 
 	d.show("A")
-	granted := d.expect("granted A face personal")
+	granted = d.expect("granted A face personal")
 	require.Equal(d, []string{"front", "porch"}, []string{granted.Door, granted.Camera})
 	d.expect("door unlocked grant", "door locked timeout")
 	require.Equal(d, "010", d.lock.Trace())
 	levels := d.lock.Levels()
 	require.WithinRange(d, levels[1].At, granted.Time.Time, granted.Expires.Time)
 	require.Greater(d, levels[2].At.Sub(levels[1].At), 500*time.Millisecond)
+	return granted
 }
 
 // showStaleFrames has A come and go while her video is held up, as on bad Wi-Fi, and then lets it through.
 func (d *doorSite) showStaleFrames(daemon *process) {
-	visit := testkit.FFmpeg(d.T, "visit.mp4", "-t 1.5 -preset ultrafast -crf 18", testkit.Clip(d.T, clipOf["A"]))
-	<-d.camera.Play(still(d.T, d.dataset("clip_people/D/eat.jpg"), "scale=640:480,drawbox=c=gray:t=fill"))
+	// The empty second before her is the time in which to stop the decoder.
+	visit := testkit.FFmpeg(d.T, "visit.mp4", "-vf tpad=start_duration=1:color=gray -t 2.5 -preset ultrafast -crf 18", testkit.Clip(d.T, clipOf["A"]))
+	played := d.camera.Play(visit)
 	decoder := daemon.children()[0]
 	require.NoError(d, syscall.Kill(decoder, syscall.SIGSTOP))
-	<-d.camera.Play(visit)
+	<-played
 	time.Sleep(1500 * time.Millisecond)
 	_ = syscall.Kill(decoder, syscall.SIGCONT) // The daemon may have replaced it.
 	d.letFramesPass()
@@ -76,6 +78,7 @@ func (d *doorSite) showStaleFrames(daemon *process) {
 }
 
 func TestDoorOpensForTheRightPersonAlone(t *testing.T) {
+	t.Parallel()
 	d := newOffice(t)
 	broker := mqtttest.StartMosquitto(t, mqtttest.Config{})
 	subscriber := broker.Subscribe("lintel/hall/#")
@@ -84,7 +87,7 @@ func TestDoorOpensForTheRightPersonAlone(t *testing.T) {
 
 	daemon := d.open("--mqtt", broker.URL())
 	require.Contains(t, daemon.output(), "a video on a phone may open it")
-	d.receiveEveryone(daemon)
+	d.requireCrop(d.receiveEveryone(daemon))
 	subscriber.WaitFor("lintel/hall/granted", `"rule":"personal"`)
 	subscriber.WaitFor("lintel/hall/denied", `"reason":"suspended"`)
 	daemon.stop()
@@ -92,6 +95,7 @@ func TestDoorOpensForTheRightPersonAlone(t *testing.T) {
 }
 
 func TestDoorNeedsNoBroker(t *testing.T) {
+	t.Parallel()
 	d := newOffice(t)
 	broker := mqtttest.StartMosquitto(t, mqtttest.Config{})
 	daemon := d.open("--mqtt", broker.URL())
@@ -102,6 +106,7 @@ func TestDoorNeedsNoBroker(t *testing.T) {
 }
 
 func TestDoorNeedsNoDisk(t *testing.T) {
+	t.Parallel()
 	if !withMounts(t) {
 		return
 	}
@@ -128,7 +133,7 @@ func TestDoorNeedsNoDisk(t *testing.T) {
 	require.Equal(t, "010", d.lock.Trace())
 }
 
-// The figure is printed and not required, since a busy machine would fail it. See docs/doors.md.
+// It runs alone. The figure is printed and not required, since a busy machine would fail it. See docs/doors.md.
 func TestDoorLatency(t *testing.T) {
 	const grants = 100
 	d, people := newDoorSite(t, "asks: any"), []string{"A", "B", "C", "E"}
@@ -138,7 +143,7 @@ func TestDoorLatency(t *testing.T) {
 	for i, person := range people {
 		clips = append(clips, testkit.Clip(t, clipOf[person]))
 		// Each stands apart from the last, and so is a new face at once.
-		cuts += fmt.Sprintf("[%d]trim=end_frame=12,crop=440:480:100:0,pad=640:480:%d:0[v%[1]d];", i, i%2*200)
+		cuts += fmt.Sprintf("[%d]trim=end_frame=9,crop=440:480:100:0,pad=640:480:%d:0[v%[1]d];", i, i%2*200)
 		parts += fmt.Sprintf("[v%d]", i)
 	}
 	queue := testkit.FFmpeg(t, "queue.mp4", "-filter_complex "+cuts+parts+"concat=n=4 -preset ultrafast -crf 18", clips...)

@@ -3,4 +3,4 @@
 .PHONY: test-doors
 
 test-doors: build test-packages
-	scripts/test -tags doors -run '^TestDoor' ./e2e
+	scripts/test -tags doors -parallel 4 -run '^TestDoor' ./e2e
