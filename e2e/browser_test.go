@@ -228,8 +228,7 @@ func TestBrowserFiltersEventsByKindAndTimeOverTLS(t *testing.T) {
 	events := s.journal()
 	minute := events[slices.IndexFunc(events, func(e event.Event) bool { return e.Type == event.Match })].Time.UTC().Add(zone)
 	set := func(label string, after time.Duration) {
-		browser.Eval[any](u.Page, fmt.Sprintf(`((e) => { e.value = %q; e.dispatchEvent(new Event('change')) })(%s)`,
-			minute.Add(after).Format("2006-01-02T15:04"), control(label)))
+		u.set(control(label), minute.Add(after).Format("2006-01-02T15:04"))
 	}
 	set("From", time.Minute)
 	u.sees("No events fit")
@@ -361,7 +360,7 @@ func TestBrowserOffersEachRoleOnlyWhatItMayDo(t *testing.T) {
 	u.press("System")
 	u.press("Keep pictures of strangers")
 	u.sees("kept from now on")
-	u.press("Access")
+	u.press("Accounts")
 	for _, role := range []string{"Viewer", "Operator"} {
 		u.press("Add an account")
 		u.enter("Name", strings.ToLower(role))
@@ -380,7 +379,7 @@ func TestBrowserOffersEachRoleOnlyWhatItMayDo(t *testing.T) {
 	require.Equal(t, 200, browser.Eval[int](u.Page, asToken))
 	u.Do(chromedp.KeyEvent(kb.Escape))
 	u.sees(markupName)
-	u.look("access")
+	u.look("accounts")
 	u.press("Revoke")
 	u.press("Revoke the token")
 	u.sees("A token lets a program")
@@ -405,7 +404,7 @@ func TestBrowserOffersEachRoleOnlyWhatItMayDo(t *testing.T) {
 		require.False(t, u.offered("Add a camera"))
 		u.press("System")
 		u.sees("Kept for a week")
-		require.False(t, u.offered("Access"))
+		require.False(t, u.offered("Accounts"))
 		u.press("People")
 		u.sees("1 person")
 		require.Equal(t, role == "operator", u.offered("Add a person"))

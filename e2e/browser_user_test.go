@@ -107,8 +107,13 @@ func (u *user) sees(text string) {
 
 func (u *user) offered(label string) bool { return u.Holds(control(label)) }
 
-// press clicks with the mouse, once the control is at rest and nothing covers it.
 func (u *user) press(label string) {
+	u.Helper()
+	u.click(control(label))
+}
+
+// click uses the mouse, once the element is at rest and nothing covers it.
+func (u *user) click(element string) {
 	u.Helper()
 	for landed := false; !landed; {
 		u.Until(fmt.Sprintf(`((e) => {
@@ -117,7 +122,7 @@ func (u *user) press(label string) {
 			const box = e.getBoundingClientRect();
 			window.aim = [box.x + box.width / 2, box.y + box.height / 2];
 			return e.contains(document.elementFromPoint(...aim)) && (window.wanted = e);
-		})(%s)`, control(label)))
+		})(%s)`, element))
 		// A new event can move a list between aiming and clicking. Such a click is swallowed, and tried again.
 		aim := browser.Eval[[2]float64](u.Page, `window.missed = true; addEventListener('click', (event) => {
 			window.missed = !wanted.contains(event.target);
@@ -140,6 +145,12 @@ func (u *user) enter(label, text string) {
 	require.NoError(u, err)
 }
 
+// set fills in a date or a time, whose keys depend on the browser's language.
+func (u *user) set(element, value string) {
+	u.Helper()
+	u.Until(fmt.Sprintf(`((e) => e && (e.value = %q, ['input', 'change'].every((type) => e.dispatchEvent(new Event(type, {bubbles: true})))))(%s)`, value, element))
+}
+
 // choose picks the option that begins so, by typing as one does on a closed list.
 func (u *user) choose(label, option string) {
 	u.Helper()
@@ -149,8 +160,8 @@ func (u *user) choose(label, option string) {
 }
 
 func (u *user) upload(files ...string) {
-	u.Until(`document.querySelector('[name=photos]')`)
-	u.Do(chromedp.SetUploadFiles(chromedp.CSS("[name=photos]"), files))
+	u.Until(`document.querySelector('[type=file]')`)
+	u.Do(chromedp.SetUploadFiles(chromedp.CSS("[type=file]:not([webkitdirectory])"), files))
 }
 
 func (u *user) drop(paths ...string) {

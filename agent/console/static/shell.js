@@ -1,10 +1,14 @@
 // The frame around every page, and the way from an address to its page.
 
+import { rulePage } from './access/rule.js';
 import { addCameraPage, cameraPage } from './cameras/camera.js';
 import { camerasPage } from './cameras/list.js';
+import { doorsPage } from './doors/page.js';
 import { eventsPage } from './events/page.js';
+import { verifyPage } from './events/verify.js';
 import { livePage } from './live/page.js';
 import { enrolPage } from './people/enrol.js';
+import { importPage } from './people/import.js';
 import { peoplePage } from './people/list.js';
 import { personPage } from './people/person.js';
 import { brand, fill, h } from './public/dom.js';
@@ -30,6 +34,7 @@ import { toasts } from './ui/toast.js';
 /** @type {[label: string, href: string, icon: import('./ui/icons.js').IconName][]} */
 const sections = [
   ['Live', '#/', 'live'],
+  ['Doors', '#/doors', 'door'],
   ['People', '#/people', 'people'],
   ['Events', '#/events', 'clock'],
   ['Cameras', '#/cameras', 'camera'],
@@ -39,10 +44,16 @@ const sections = [
 /** @type {Map<string, [page: Page, section: string, role: Schemas['Role']]>} */
 const routes = new Map([
   ['', [livePage, 'Live', 'viewer']],
+  ['doors', [doorsPage, 'Doors', 'viewer']],
+  ['doors/*', [doorsPage, 'Doors', 'viewer']],
+  ['rule', [rulePage, 'Doors', 'admin']],
+  ['rule/*', [rulePage, 'Doors', 'admin']],
   ['people', [peoplePage, 'People', 'viewer']],
   ['people/*', [personPage, 'People', 'viewer']],
   ['enrol', [enrolPage, 'People', 'operator']],
+  ['import', [importPage, 'People', 'admin']],
   ['events', [eventsPage, 'Events', 'viewer']],
+  ['verify', [verifyPage, 'Events', 'admin']],
   ['cameras', [camerasPage, 'Cameras', 'viewer']],
   ['cameras/*', [cameraPage, 'Cameras', 'admin']],
   ['add-camera', [addCameraPage, 'Cameras', 'admin']],
@@ -58,7 +69,8 @@ export function start(me) {
   fill(document.body, h('div', { class: 'shell' }, h('header', {}, brand(), h('nav', { ariaLabel: 'Pages' }, ...links), account), main), toasts);
 
   let stay = new AbortController();
-  async function show() {
+  /** @param {boolean} [again] Keeps the place on the page, which is only being brought up to date. */
+  async function show(again) {
     stay.abort();
     const { signal } = (stay = new AbortController());
     const [, name = '', id = '', query] = /^#\/([^/?]*)\/?([^?]*)\??(.*)/.exec(location.hash) ?? [];
@@ -72,7 +84,7 @@ export function start(me) {
     try {
       if (!page || !role) throw new Error('There is no such page.');
       if (!may(me, role)) throw new Error(`This page is for an ${role}. Ask an admin to change your role.`);
-      content = await page({ me, id: decodeURIComponent(id), query: new URLSearchParams(query), signal, reload: show });
+      content = await page({ me, id: decodeURIComponent(id), query: new URLSearchParams(query), signal, reload: () => show(true) });
     } catch (error) {
       content = [heading(section ?? 'Lintel'), empty('alert', 'This page cannot be shown', explain(error), button('Try again', show))];
     }
@@ -80,8 +92,8 @@ export function start(me) {
     fill(main, ...content);
     main.removeAttribute('aria-busy');
     main.focus({ preventScroll: true });
-    scrollTo(0, 0);
+    if (!again) scrollTo(0, 0);
   }
-  addEventListener('hashchange', show);
+  addEventListener('hashchange', () => show());
   void show();
 }

@@ -13,17 +13,24 @@ import { button } from '../ui/parts.js';
  * @param {(event: Event) => HTMLElement} options.draw
  * @param {HTMLElement} options.nothing Shown while the list is empty.
  * @param {number} [options.only] Keeps the list to this many, with no way to older ones.
+ * @param {(event: Event) => boolean} [options.omit] Leaves events out of such a short list.
+ * @param {(event: Event) => void} [options.heard] Is told of each new event, even one that is left out.
  * @param {AbortSignal} options.signal
  * @returns {Promise<HTMLElement>}
  */
-export async function feed({ filter, draw, nothing, only, signal }) {
+export async function feed({ filter, draw, nothing, only, omit, heard, signal }) {
   const list = h('ul', { class: 'rows' });
   /** @type {number | undefined} */
   let next;
   const older = button('Show older', async () => append(await page(next)));
-  const page = (/** @type {number | undefined} */ before) => api('get', 'events', { params: { ...filter, before, limit: only }, signal });
   const isNew = (/** @type {Event} */ event) => !list.children.namedItem(event.id);
   const rows = (/** @type {Event[]} */ events) => events.filter(isNew).map((event) => Object.assign(draw(event), { id: event.id }));
+
+  /** @param {number | undefined} before */
+  async function page(before) {
+    const found = await api('get', 'events', { params: { ...filter, before, limit: omit ? undefined : only }, signal });
+    return { ...found, events: found.events.filter((event) => !omit?.(event)).slice(0, only) };
+  }
 
   /** @param {{events: Event[], next?: number}} found */
   function append(found) {
@@ -50,9 +57,12 @@ export async function feed({ filter, draw, nothing, only, signal }) {
 
   await catchUp();
   if (!filter.until) {
-    const { person, camera, type, since } = filter;
-    const wanted = (/** @type {Event} */ event) => !since || new Date(event.time) >= new Date(since);
-    listen(url('events/stream', { person, camera, type }), signal, catchUp, (event) => prepend([event].filter(wanted)));
+    const { person, camera, door, type, since } = filter;
+    const wanted = (/** @type {Event} */ event) => !omit?.(event) && (!since || new Date(event.time) >= new Date(since));
+    listen(url('events/stream', { person, camera, door, type }), signal, catchUp, (event) => {
+      heard?.(event);
+      prepend([event].filter(wanted));
+    });
   }
   return h('div', { class: 'feed' }, list, nothing, older);
 }

@@ -15,11 +15,12 @@ import { wrongPerson } from './wrong-person.js';
  * @returns {HTMLLIElement} What happened, where and when.
  */
 export function briefRow(event) {
-  const { title, tone, icon } = describe(event);
+  const { title, cause, tone, icon } = describe(event);
   const element = row(
-    event.crop ? portrait(url('events/{event}/crop', { event: event.id })) : symbol(icon, tone),
+    event.crop && !event.door ? portrait(url('events/{event}/crop', { event: event.id })) : symbol(icon, tone),
     event.person?.name ? h('a', { href: `#/people/${event.person.id}` }, title) : title,
-    line(event.camera, moment(event.time)));
+    line(event.door ?? event.camera, moment(event.time)));
+  if (cause) element.querySelector('small')?.before(h('small', { class: 'cause' }, cause));
   element.classList.add(event.type);
   return element;
 }
@@ -32,9 +33,9 @@ export function briefRow(event) {
 export function fullRow(event, me) {
   const element = briefRow(event);
   const { person, score, masked, infrared } = event;
-  const detail = person ? line(`Similarity ${score?.toFixed(2)}`, masked && 'masked', infrared && 'night mode') : describe(event).advice;
+  const detail = person && score ? line(`Similarity ${score.toFixed(2)}`, masked && 'masked', infrared && 'night mode') : describe(event).advice;
   if (detail) element.querySelector('.words')?.append(h('small', {}, detail));
-  if (person?.name && may(me, 'operator')) {
+  if (person?.name && event.template && may(me, 'operator')) {
     element.querySelector('.actions')?.append(button('Wrong person?', () => wrongPerson(event, person.id), { class: 'plain' }));
   }
   return element;

@@ -1,8 +1,17 @@
 // Events in plain words.
 
 import { explain } from '../public/form.js';
+import { describeAtDoor } from './door-words.js';
 
 /** @typedef {import('../public/api.js').Schemas} Schemas */
+/**
+ * @typedef {object} Description
+ * @property {string} title
+ * @property {string} [cause] Why a door did what it did.
+ * @property {string} [advice]
+ * @property {import('../ui/parts.js').Tone} tone
+ * @property {import('../ui/icons.js').IconName} icon
+ */
 
 /** @type {Record<Schemas['EventType'], string>} */
 export const typeNames = {
@@ -10,6 +19,9 @@ export const typeNames = {
   unknown: 'Not enrolled',
   spoof: 'Possible photo or screen',
   unusable: 'No good view',
+  granted: 'Let in',
+  denied: 'Denied',
+  door: 'Changes at a door',
   health: 'Health',
 };
 
@@ -35,6 +47,17 @@ const faults = {
   gallery: ['People cannot be matched', 'People can be matched again'],
   journal: ['Events cannot be saved', 'Events are saved again'],
   gap: ['Events may be missing here', 'Events are saved again'],
+  clock: ['The clock is not confirmed', 'The clock no longer keeps anyone out'],
+  lock_outs: ['Wrong PINs cannot be saved', 'Wrong PINs are saved again'],
+  lockdown: ['A lockdown cannot be saved', 'The lockdown is saved'],
+  configuration: ['The configuration was not taken', 'The configuration is taken'],
+  delegate: ['The accelerator is not in use', 'The accelerator is in use again'],
+};
+
+/** @type {Record<string, string | undefined>} The parts of a door, by their keys. */
+const parts = {
+  lock: 'Lock', relay: 'Relay', reader: 'Reader', contact: 'Door contact', exit: 'Exit button', fire: 'Fire input', tamper: 'Tamper switch', button: 'Bell',
+  doorbell: 'Doorbell', indicator: 'Indicator', buzzer: 'Buzzer', wiegand_out: 'Line to the panel', osdp: 'Line to the panel',
 };
 
 /**
@@ -43,15 +66,21 @@ const faults = {
  * @returns {string}
  */
 export function faultTitle(fault, active = true) {
+  if (parts[fault]) return `${parts[fault]} ${active ? 'not working' : 'working again'}`;
   return faults[fault]?.[active ? 0 : 1] ?? `${active ? 'Fault' : 'Fault ended'}: ${fault}`;
 }
 
 /**
  * @param {Schemas['Event']} event
- * @returns {{title: string, advice?: string, tone: import('../ui/parts.js').Tone, icon: import('../ui/icons.js').IconName}}
+ * @returns {Description}
  */
-export function describe({ type, person, reason = '', fault = '', active = false }) {
+export function describe(event) {
+  const { type, person, reason = '', fault = '', active = false } = event;
   switch (type) {
+    case 'granted':
+    case 'denied':
+    case 'door':
+      return describeAtDoor(event);
     case 'match':
       return { title: person?.name || 'A removed person', tone: person?.name ? 'good' : 'neutral', icon: 'person' };
     case 'spoof':

@@ -1,5 +1,7 @@
-// The Live page: the cameras, the latest events, and whether all is well.
+// The Live page: the cameras, the doors, the latest events, and whether all is well.
 
+import { doorBoard } from '../doors/board.js';
+import { routine } from '../events/door-words.js';
 import { feed } from '../events/feed.js';
 import { briefRow } from '../events/row.js';
 import { api } from '../public/api.js';
@@ -15,22 +17,25 @@ export async function livePage({ me, signal }) {
   const verdict = h('div', { role: 'status' });
   const notices = h('div', { class: 'stack notices' });
   const cameraWall = wall(me);
+  /** @type {import('../public/api.js').Schemas['Door'][]} */
+  let doors = [];
+  const board = doorBoard({ me, signal, detailed: false, changed: (now) => (doors = now) });
 
   const [unreachable, latest] = await Promise.all([
     poll(signal, async () => {
-      const [{ cameras }, system] = await Promise.all([api('get', 'cameras', { signal }), api('get', 'system', { signal })]);
-      const { summary, faults } = health(system);
-      redraw(verdict, (cameras.length > 0 || faults.length > 0) && summary);
+      const [{ cameras }, system] = await Promise.all([api('get', 'cameras', { signal }), api('get', 'system', { signal }), board.refresh()]);
+      const { summary, faults } = health(system, doors);
+      redraw(verdict, cameras.length + doors.length + faults.length > 0 && summary);
       redraw(notices, ...faults, cameras.length > 0 && !system.people && may(me, 'operator') && firstPerson());
       cameraWall.update(cameras);
     }),
-    feed({ filter: {}, draw: briefRow, nothing: h('p', { class: 'quiet' }, 'Nothing yet. Each face that a camera sees will appear here.'), only: 8, signal }),
+    feed({ filter: {}, draw: briefRow, nothing: h('p', { class: 'quiet' }, 'Nothing yet. Each face that a camera sees will appear here.'), only: 8, omit: routine, heard: board.hear, signal }),
   ]);
   return [
     heading('Live', verdict),
     unreachable,
     notices,
-    h('div', { class: 'split' }, cameraWall.element, card('Latest', h('a', { href: '#/events' }, 'All events'), latest)),
+    h('div', { class: 'split' }, h('div', { class: 'stack' }, board.element, cameraWall.element), card('Latest', h('a', { href: '#/events' }, 'All events'), latest)),
   ];
 }
 

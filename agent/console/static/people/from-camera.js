@@ -6,16 +6,18 @@ import { explain, field, form } from '../public/form.js';
 import { count } from '../ui/format.js';
 import { button, empty, link, select } from '../ui/parts.js';
 import { player } from '../ui/screen.js';
+import { give } from './grant.js';
 
 /** @typedef {import('../public/api.js').Schemas} Schemas */
 
 /**
  * @param {HTMLInputElement} name
+ * @param {import('./grant.js').GrantFields} grant
  * @param {Schemas['Camera'][]} cameras Those that are live.
  * @param {AbortSignal} signal
  * @returns {HTMLElement[]}
  */
-export function fromCamera(name, cameras, signal) {
+export function fromCamera(name, grant, cameras, signal) {
   if (!cameras.length) return [empty('camera', 'No camera is live', 'Check the cameras, or enrol from photos.', link('See the cameras', '#/cameras'))];
 
   name.required = true;
@@ -52,7 +54,7 @@ export function fromCamera(name, cameras, signal) {
     try {
       const response = await send('post', 'cameras/{camera}/enrol', { params: { camera: camera.value }, body: { name: name.value, force }, signal: attempt.signal });
       for await (const { views, needed, result, ...now } of guidance(response)) {
-        if (result) return report(result);
+        if (result) return await report(result);
         const words = now.advice || 'Hold still';
         if (advice.textContent !== words) advice.textContent = words;
         progress.value = views / needed;
@@ -73,10 +75,13 @@ export function fromCamera(name, cameras, signal) {
   }
 
   /** @param {Schemas['Enrolled']} result */
-  function report({ outcome: kind, person, added = [], warning, message }) {
+  async function report({ outcome: kind, person, added = [], warning, message }) {
     if (person && (kind === 'enrolled' || kind === 'already')) {
+      const given = await give(person.id, grant.value());
+      grant.clear();
       fill(outcome,
         h('p', { class: 'notice good' }, h('a', { href: `#/people/${person.id}` }, h('strong', {}, person.name)), added.length ? ` is enrolled, with ${count(added.length, 'new photo')}.` : ' was enrolled already.'),
+        given,
         warning && h('p', { class: 'notice warn' }, explain(warning)),
         h('div', { class: 'actions' }, link('Watch live', '#/', { class: 'primary' }), button('Add more', again)));
       details.hidden = true;
@@ -92,6 +97,7 @@ export function fromCamera(name, cameras, signal) {
   const fields = [
     field('Name', name),
     cameras.length > 1 && field('Camera', camera),
+    grant.element,
     h('small', {}, 'Stand alone where visitors will, and face the camera. It takes a few seconds. Enrol only people who have agreed to it.'),
   ];
   const details = form(fields, [start, stop], () => enrol(false));

@@ -3,7 +3,7 @@
 import { api, url } from '../public/api.js';
 import { fill, h } from '../public/dom.js';
 import { address, count } from '../ui/format.js';
-import { badge, button, empty, heading, link, portrait } from '../ui/parts.js';
+import { button, empty, heading, link, portrait } from '../ui/parts.js';
 import { newest } from '../ui/refresh.js';
 import { may } from '../ui/roles.js';
 import { complain } from '../ui/toast.js';
@@ -46,12 +46,12 @@ export async function peoplePage({ me, query, signal }) {
 
   search.oninput = () => turn(-offset).catch(complain);
   await load();
-  return [heading('People', !search.hidden && add()), search, results, h('div', { class: 'heading' }, tally, h('div', { class: 'actions' }, previous, next))];
+  return [heading('People', may(me, 'admin') && link('Import', '#/import', { icon: 'upload', ariaLabel: 'Import and export' }), !search.hidden && add()), search, results, h('div', { class: 'heading' }, tally, h('div', { class: 'actions' }, previous, next))];
 }
 
 /** @param {import('../public/api.js').Schemas['Person']} person */
 function personCard({ id, name, templates }) {
   return h('li', {}, h('a', { class: 'card', href: `#/people/${id}` },
     portrait(templates > 0 && url('people/{person}/crop', { person: id })),
-    h('div', { class: 'words' }, h('strong', {}, name), templates ? h('small', {}, count(templates, 'photo')) : badge('Needs a photo', 'warn'))));
+    h('div', { class: 'words' }, h('strong', {}, name), templates ? h('small', {}, count(templates, 'photo')) : h('small', {}, 'No face'))));
 }

@@ -15,9 +15,10 @@ const byFolder = (/** @type {Picked} */ picked) => picked.path.split('/').at(-2)
 /**
  * @param {Picked[]} files
  * @param {string} typed The name on the page, if any.
+ * @param {string} given What each of them will be given, if anything.
  * @param {(named: Named[]) => void} proceed Not called if the user cancels.
  */
-export function nameFiles(files, typed, proceed) {
+export function nameFiles(files, typed, given, proceed) {
   const folders = new Set(files.map(({ path }) => path.replace(/[^/]*$/, '')));
   if (typed && folders.size === 1) {
     proceed(files.map((picked) => ({ ...picked, name: typed })));
@@ -43,7 +44,7 @@ export function nameFiles(files, typed, proceed) {
   explainRule();
   ask({
     title: files.length > 1 ? `Who is in these ${count(files.length, 'photo')}?` : 'Who is in this photo?',
-    content: [field('They show', rule), nameField, preview],
+    content: [field('They show', rule), nameField, preview, given && h('p', { class: 'notice warn' }, `Each person will be given ${given}.`)],
     verb: 'Enrol',
     submit: async () => proceed(named()),
   });

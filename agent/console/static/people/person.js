@@ -1,4 +1,4 @@
-// One person: their photos, and what can be changed.
+// One person: their access, their photos, and what can be changed.
 
 import { feed } from '../events/feed.js';
 import { fullRow } from '../events/row.js';
@@ -7,16 +7,21 @@ import { h } from '../public/dom.js';
 import { field } from '../public/form.js';
 import { ask } from '../ui/dialog.js';
 import { address, day, line } from '../ui/format.js';
-import { back, button, card, empty, heading, link, portrait } from '../ui/parts.js';
+import { back, button, card, heading, link, portrait } from '../ui/parts.js';
 import { may } from '../ui/roles.js';
 import { toast } from '../ui/toast.js';
+import { credentialsCard } from './credentials.js';
+import { permitCard, suspension } from './permit.js';
 
 /** @type {import('../shell.js').Page} */
-export async function personPage({ me, id, signal, reload }) {
+export async function personPage(visit) {
+  const { me, id, signal, reload } = visit;
   const params = { person: id };
-  const [{ name, templates }, sightings] = await Promise.all([
+  const [{ name, templates }, permit, { doors }, sightings] = await Promise.all([
     api('get', 'people/{person}', { params, signal }),
-    feed({ filter: params, draw: (event) => fullRow(event, me), nothing: h('p', { class: 'quiet' }, 'No camera has recognised them yet.'), only: 5, signal }),
+    api('get', 'people/{person}/permit', { params, signal }),
+    api('get', 'doors', { signal }),
+    feed({ filter: params, draw: (event) => fullRow(event, me), nothing: h('p', { class: 'quiet' }, 'No camera or door has seen them yet.'), only: 5, signal }),
   ]);
   const editor = may(me, 'operator');
 
@@ -59,9 +64,11 @@ export async function personPage({ me, id, signal, reload }) {
 
   return [
     back('People', '#/people'),
-    heading(name, editor && button('Rename', rename), editor && button('Remove', remove, { class: 'danger' })),
+    heading(name, editor && button('Rename', rename), editor && suspension(permit, reload), editor && button('Remove', remove, { class: 'danger' })),
+    permit.suspended && h('p', { class: 'notice bad' }, h('strong', {}, 'Suspended.'), ' They open no door.'),
+    h('div', { class: 'split even' }, await permitCard(permit, doors, visit), credentialsCard(permit, editor, reload)),
     card('Photos', editor && link('Add photos', address('enrol', params), { icon: 'plus' }),
-      templates.length ? h('ul', { class: 'photos' }, ...templates.map(photo)) : empty('person', 'No photos', 'They will not be recognised until one is added.')),
+      templates.length ? h('ul', { class: 'photos' }, ...templates.map(photo)) : h('p', { class: 'quiet' }, 'None, so no camera recognises them. A card or a PIN can still let them in.')),
     card('Last seen', h('a', { href: address('events', params) }, 'All their events'), sightings),
   ];
 }

@@ -11,12 +11,13 @@ import { complain } from '../ui/toast.js';
  * @param {string | null} id Who is chosen at first.
  * @param {AbortSignal} signal
  * @param {() => void} changed
+ * @param {string} placeholder
  * @returns {Promise<{element: HTMLElement, id: () => string | undefined}>}
  */
-export async function personPicker(id, signal, changed) {
+export async function personPicker(id, signal, changed, placeholder) {
   /** @type {{id: string, name: string} | undefined} */
   let chosen = id ? await api('get', 'people/{person}', { params: { person: id }, signal }) : undefined;
-  const input = h('input', { name: 'person', type: 'search', placeholder: 'Anyone', autocomplete: 'off', value: chosen?.name ?? '' });
+  const input = h('input', { name: 'person', type: 'search', placeholder, autocomplete: 'off', value: chosen?.name ?? '' });
   const suggestions = h('datalist', { id: 'people-suggested' });
   const note = h('small', { role: 'status' });
   input.setAttribute('list', suggestions.id);

@@ -5,8 +5,9 @@ import { h } from '../public/dom.js';
 import { explain } from '../public/form.js';
 import { count, jpeg, line } from '../ui/format.js';
 import { badge, button, portrait, row } from '../ui/parts.js';
+import { give } from './grant.js';
 
-/** @typedef {import('./naming.js').Named & {face?: number, force?: boolean, faces?: Result['faces']}} Upload */
+/** @typedef {import('./naming.js').Named & {grant: import('./grant.js').Grant, face?: number, force?: boolean, faces?: Result['faces']}} Upload */
 /** @typedef {Omit<import('../public/api.js').Schemas['Enrolled'], 'outcome'> & {outcome: keyof typeof outcomes}} Result */
 
 const largest = 25 * 1024 * 1024;
@@ -36,6 +37,17 @@ export function uploads(signal) {
   const element = h('section', { class: 'card stack uploads', hidden: true }, summary, progress, h('div', {}, open, done));
   let total = 0;
   let turn = Promise.resolve();
+  /** @type {Set<string>} */
+  const granted = new Set();
+
+  /**
+   * @param {string} person
+   * @param {import('./grant.js').Grant} grant
+   */
+  function giveOnce(person, grant) {
+    const key = JSON.stringify([person, grant]);
+    return !granted.has(key) && granted.add(key) && give(person, grant);
+  }
 
   function tally() {
     const [left, enrolled] = [open.childElementCount, done.childElementCount];
@@ -52,8 +64,10 @@ export function uploads(signal) {
    */
   async function attempt(upload, earlier) {
     const result = await enrol(upload, signal);
+    const given = settled(result.outcome) && result.person && await giveOnce(result.person.id, upload.grant);
     if (signal.aborted) return;
     const item = resultRow(upload, result, (change) => attempt({ ...upload, ...change }, item), signal);
+    if (given) item.append(h('div', { class: 'more' }, given));
     if (earlier && !settled(result.outcome)) earlier.replaceWith(item);
     else (settled(result.outcome) ? done : open).append(item);
     earlier?.remove();

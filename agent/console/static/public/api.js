@@ -13,11 +13,11 @@
  */
 /**
  * @template Call
- * @typedef {Call extends {parameters: {path?: infer P, query?: infer Q}} ? ([P] extends [object] ? P : Q) : never} Params
+ * @typedef {Call extends {parameters: {path?: infer P, query?: infer Q}} ? ([P] extends [object] ? ([Q] extends [object] ? P & Q : P) : Q) : never} Params
  */
 /**
  * @template Call
- * @typedef {{params?: Params<Call>, body?: Call extends {requestBody: Json<infer T>} ? T : FormData, signal?: AbortSignal}} Options
+ * @typedef {{params?: Params<Call>, body?: Call extends {requestBody: Json<infer T>} ? T : FormData | Blob, signal?: AbortSignal}} Options
  */
 
 /** Fired on the window when the server no longer knows this browser. */
@@ -62,7 +62,7 @@ export function url(route, params) {
  * @returns {Promise<Response>}
  */
 export async function send(method, route, { params, body, signal } = {}) {
-  const content = body instanceof FormData ? { body } : body && { body: JSON.stringify(body), headers: { 'Content-Type': 'application/json' } };
+  const content = body instanceof FormData || body instanceof Blob ? { body } : body && { body: JSON.stringify(body), headers: { 'Content-Type': 'application/json' } };
   const address = url(route, /** @type {Params<Routes[R]['get']>} */ (params));
   const response = await fetch(address, { method: method.toUpperCase(), signal, ...content }).catch(() => {
     signal?.throwIfAborted();

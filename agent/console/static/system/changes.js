@@ -7,8 +7,9 @@ import { button, empty, row } from '../ui/parts.js';
 
 /** @type {Record<string, string | undefined>} */
 const words = {
-  template: 'photo', link: 'sign-in link',
+  template: 'photo', link: 'sign-in link', permit: 'access', pin: 'PIN', lock_outs: 'lock-outs',
   add: 'added', change: 'changed', enrol: 'enrolled', enrol_forced: 'enrolled in spite of a doubt', make: 'made', reembed: 're-embedded', remove: 'removed', rename: 'renamed', revoke: 'revoked', use: 'used',
+  begin: 'begun', clear: 'removed', confirm: 'confirmed', displace: 'no longer opens alone', end: 'ended', export: 'exported', import: 'imported', lock: 'locked', set: 'saved',
 };
 const means = { account: '', token: ' (a token)', command: ' (on the command line)' };
 
@@ -33,5 +34,5 @@ export async function changesTab({ signal }) {
 function changeRow({ time, by, action, person, detail }) {
   const what = action.split('.').map((word) => words[word] ?? word).join(' ').replace(/./, (first) => first.toUpperCase());
   const subject = person ? person.name || 'a removed person' : detail;
-  return row(null, subject ? `${what}: ${subject}` : what, line(`By ${by.name}${means[by.kind]}`, moment(time)));
+  return row(null, subject ? `${what}: ${subject}` : what, line(action === 'permit.change' && detail, `By ${by.name}${means[by.kind]}`, moment(time)));
 }

@@ -2,9 +2,9 @@
 
 import { api } from '../public/api.js';
 import { h } from '../public/dom.js';
-import { field } from '../public/form.js';
+import { explain, field } from '../public/form.js';
 import { count, line, moment } from '../ui/format.js';
-import { badge, card, facts, lockNote } from '../ui/parts.js';
+import { badge, card, facts, lockNote, row } from '../ui/parts.js';
 import { poll, redraw } from '../ui/refresh.js';
 import { may } from '../ui/roles.js';
 import { complain, toast } from '../ui/toast.js';
@@ -13,11 +13,12 @@ import { health } from './health.js';
 /** @typedef {import('../public/api.js').Schemas['System']} System */
 
 const stageNames = { detect: 'Finding faces', landmarks: 'Placing features', mask: 'Looking for a mask', embed: 'Describing a face', liveness: 'Checking liveness' };
+const formNames = { float: '32-bit', fp16: '16-bit weights', dynamic: '8-bit weights', full: '8-bit' };
 
 /** @type {import('../shell.js').Page} */
 export async function overviewTab({ me, signal }) {
   const notices = h('div', { class: 'stack notices' });
-  const [device, broker, speed, versions] = [h('div'), h('div'), h('div'), h('div')];
+  const [device, broker, speed, networks, versions] = [h('div'), h('div'), h('div'), h('div'), h('div')];
   const [unreachable, settings] = await Promise.all([
     poll(signal, async () => {
       const system = await api('get', 'system', { signal });
@@ -25,11 +26,12 @@ export async function overviewTab({ me, signal }) {
       redraw(device, deviceCard(system));
       redraw(broker, brokerCard(system));
       redraw(speed, speedCard(system));
+      redraw(networks, networksCard(system));
       redraw(versions, versionsCard(system));
     }),
     settingsCard(may(me, 'admin'), signal),
   ]);
-  return [unreachable, notices, h('div', { class: 'split even' }, h('div', { class: 'stack' }, device, broker, settings), h('div', { class: 'stack' }, speed, versions))];
+  return [unreachable, notices, h('div', { class: 'split even' }, h('div', { class: 'stack' }, device, broker, settings, versions), h('div', { class: 'stack' }, speed, networks))];
 }
 
 /** @param {System} system */
@@ -57,6 +59,20 @@ function speedCard({ stages }) {
       h('div', { class: 'heading' }, stageNames[stage], h('strong', {}, `${milliseconds.toFixed(1)} ms`)),
       h('progress', { value: milliseconds / slowest || 0, ariaHidden: 'true' }),
       h('small', {}, line(model, count(runs, 'run'))))));
+}
+
+/** @param {System} system */
+function networksCard({ networks = [] }) {
+  return card('What runs each network', null,
+    !networks.length && h('p', { class: 'quiet' }, 'No network is loaded yet.'),
+    h('ul', { class: 'rows networks' }, ...networks.map(({ network, width, height, form, threads, delegate, device, operators, operators_delegated, reason }) => {
+      const onCPU = delegate === 'cpu';
+      const share = onCPU ? count(threads, 'thread') : operators ? `${operators_delegated ?? 0} of ${count(operators, 'operator')}` : undefined;
+      const item = row(null, network, line(width > 0 && `${width} × ${height}`, formNames[form], device, share),
+        badge(['cpu', 'gpu', 'nnapi'].includes(delegate) ? delegate.toUpperCase() : delegate.replace(/.*\//, ''), reason ? 'warn' : onCPU ? 'neutral' : 'good'));
+      if (reason) item.append(h('small', { class: 'more flush' }, explain(reason)));
+      return item;
+    })));
 }
 
 /** @param {System} system */

@@ -2,12 +2,12 @@
 
 import { heading, tabs } from '../ui/parts.js';
 import { may } from '../ui/roles.js';
-import { accessTab } from './access.js';
+import { accountsTab } from './accounts.js';
 import { changesTab } from './changes.js';
 import { overviewTab } from './overview.js';
 
 /** @type {[id: string, label: string, page: import('../shell.js').Page][]} */
-const parts = [['', 'Overview', overviewTab], ['access', 'Access', accessTab], ['changes', 'Changes', changesTab]];
+const parts = [['', 'Overview', overviewTab], ['accounts', 'Accounts', accountsTab], ['changes', 'Changes', changesTab]];
 
 /** @type {import('../shell.js').Page} */
 export async function systemPage(visit) {

@@ -29,6 +29,16 @@ export function moment(time) {
 }
 
 /**
+ * @param {string} wall A day, perhaps with a time, as the site's clock shows it. An offset is passed over.
+ * @param {boolean} [weekday]
+ * @returns {string} The same day and time, whatever the browser's zone.
+ */
+export function siteTime(wall, weekday = false) {
+  const [date, time] = [wall.slice(0, 10), wall.slice(11, 16)];
+  return new Date(`${date}T${time || '00:00'}Z`).toLocaleString(undefined, { timeZone: 'UTC', dateStyle: weekday ? 'full' : 'medium', timeStyle: time ? 'short' : undefined });
+}
+
+/**
  * @param {(string | false | undefined)[]} parts
  * @returns {string} Those that are present, on one line.
  */

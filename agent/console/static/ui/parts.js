@@ -1,9 +1,9 @@
 // The small pieces that pages are made of.
 
 import { h } from '../public/dom.js';
-import { busy } from '../public/form.js';
+import { busy, field } from '../public/form.js';
 import { icon } from './icons.js';
-import { complain } from './toast.js';
+import { complain, toast } from './toast.js';
 
 /** @typedef {import('../public/dom.js').Child} Child */
 /** @typedef {import('./icons.js').IconName} IconName */
@@ -140,6 +140,19 @@ export function row(lead, title, detail, ...actions) {
  */
 export function facts(pairs) {
   return h('dl', { class: 'facts' }, ...pairs.map(([label, value]) => value && h('div', {}, h('dt', {}, label), h('dd', {}, value))));
+}
+
+/**
+ * @param {string} label
+ * @param {string} value
+ * @param {string} hint
+ * @returns {HTMLElement} A value to take elsewhere.
+ */
+export function copyable(label, value, hint) {
+  const text = h('input', { value, readOnly: true, onfocus: () => text.select() });
+  const copy = () => navigator.clipboard.writeText(value).then(() => toast(`The ${label.toLowerCase()} is copied.`));
+  // Only a secure page has a clipboard.
+  return h('div', { class: 'stack' }, field(label, text, hint), isSecureContext && h('div', { class: 'actions' }, button('Copy', copy)));
 }
 
 /** @returns {HTMLElement} Marks a setting that cannot be changed in the console. */

@@ -5,7 +5,7 @@
 /** @type {[Role, string][]} From the least to the most. */
 export const roles = [
   ['viewer', 'Viewer: watches and reads'],
-  ['operator', 'Operator: also enrols people'],
+  ['operator', 'Operator: also manages people and works doors'],
   ['admin', 'Admin: changes everything'],
 ];
 

@@ -5,14 +5,13 @@ import { h } from '../public/dom.js';
 import { field, newPassword } from '../public/form.js';
 import { ask, dialog } from '../ui/dialog.js';
 import { day, line } from '../ui/format.js';
-import { button, card, row, select } from '../ui/parts.js';
+import { button, card, copyable, row, select } from '../ui/parts.js';
 import { roles } from '../ui/roles.js';
-import { toast } from '../ui/toast.js';
 
 /** @typedef {import('../public/api.js').Schemas['Holder']} Holder */
 
 /** @type {import('../shell.js').Page} */
-export async function accessTab({ me, signal, reload }) {
+export async function accountsTab({ me, signal, reload }) {
   const [{ accounts }, { tokens }] = await Promise.all([api('get', 'accounts', { signal }), api('get', 'tokens', { signal })]);
   const about = (/** @type {Holder} */ { id, role, created }) => line(role, id === me.id ? 'you' : day(created));
 
@@ -57,7 +56,7 @@ export async function accessTab({ me, signal, reload }) {
       submit: async () => {
         const { token } = await api('post', 'tokens', { body: values() });
         reload();
-        showToken(token);
+        dialog('Your new token', copyable('Token', token, 'Copy it now. It will not be shown again.'));
       },
     });
   }
@@ -86,12 +85,4 @@ function holderFields(holder) {
   const name = h('input', { name: 'name', required: true, autocomplete: 'off', autocapitalize: 'none', value: holder?.name, disabled: Boolean(holder) });
   const role = select('role', roles, holder?.role);
   return { fields: [field('Name', name), field('Role', role)], values: () => ({ name: name.value, role: roles[role.selectedIndex][0] }) };
-}
-
-/** @param {string} token */
-function showToken(token) {
-  const text = h('input', { name: 'token', value: token, readOnly: true, onfocus: () => text.select() });
-  const copy = () => navigator.clipboard.writeText(token).then(() => toast('The token is copied.'));
-  // Only a secure page has a clipboard.
-  dialog('Your new token', field('Token', text, 'Copy it now. It will not be shown again.'), isSecureContext && button('Copy', copy, { class: 'primary' }));
 }
