@@ -21,12 +21,12 @@ import (
 // pressAt presses one of a door's buttons.
 func (u *user) pressAt(name, label string) {
 	u.Helper()
-	u.click(fmt.Sprintf("%s.find((e) => e.textContent === %q)", visible(fmt.Sprintf(".door[aria-label=%s] button", name)), label))
+	u.click(fmt.Sprintf("%s.find((e) => e.textContent === %q)", visible(fmt.Sprintf(".door-card[aria-label=%s] button", name)), label))
 }
 
 func (u *user) seesAt(name, text string) {
 	u.Helper()
-	u.Until(fmt.Sprintf("document.querySelector('.door[aria-label=%s]')?.innerText.includes(%q)", name, text))
+	u.Until(fmt.Sprintf("document.querySelector('.door-card[aria-label=%s]')?.innerText.includes(%q)", name, text))
 }
 
 func (u *user) seesEvent(title, cause string) {
@@ -46,6 +46,8 @@ func TestBrowserWorksTheDoors(t *testing.T) {
 	s.launch = board.Start
 	lock, contact := board.Line("GPIO17"), board.Line("GPIO27")
 	contact.Drive(false)
+	address := freeAddress(t)
+	s.listenAt(address)
 	daemon := s.serve()
 	u := signIn(s, browser.New(t), phone)
 	u.press("Doors")
@@ -54,16 +56,17 @@ func TestBrowserWorksTheDoors(t *testing.T) {
 
 	// The example that the page gives must be one that works.
 	s.configure(fmt.Sprintf("cameras: [{name: porch, url: %q}, {name: yard, url: %q}]\n%s\n", rtspcam.New(t, rtspcam.Options{}).URL(), rtspcam.New(t, rtspcam.Options{}).URL(), u.listed("pre")[0]) +
-		"    unlock_seconds: 100\n    contact: {line: GPIO27, active: high}\n" +
+		"    remote_unlock: true\n    unlock_seconds: 100\n    contact: {line: GPIO27, active: high}\n" +
 		"  - {name: back, asks: any, lock: {line: NOWHERE, active: high}}\n  - {name: trial, camera: yard, asks: face, shadow: true}\n")
+	s.listenAt(address)
 	u.excused = []string{"net::ERR_", "/cameras/"}
 	require.NoError(t, daemon.Process.Signal(syscall.SIGHUP))
-	u.seesAt("front", "Locked · closed")
+	u.seesAt("front", "Locked · door closed")
 	u.seesAt("front", "A face and a PIN")
 	u.seesAt("back", "NOWHERE")
 	u.seesAt("trial", "Shadow mode")
 	u.seesAt("trial", "video")
-	require.Equal(t, []string{"Unlock", "Lock down", "Lock down", "Lock down"}, u.listed(".door button"))
+	require.Equal(t, []string{"Unlock", "Lock down", "Lock down", "Lock down"}, u.listed(".door-card button"))
 	u.look("doors")
 
 	u.pressAt("front", "Unlock")
@@ -90,7 +93,7 @@ func TestBrowserWorksTheDoors(t *testing.T) {
 	require.Equal(t, []bool{true, true, true}, u.lockdowns())
 	require.False(t, u.offered("Unlock"))
 	contact.Drive(true)
-	u.seesAt("front", "Locked · open")
+	u.seesAt("front", "Locked · door open")
 	u.seesAt("front", "Forced open")
 	u.look("doors-alarm")
 
@@ -100,7 +103,7 @@ func TestBrowserWorksTheDoors(t *testing.T) {
 	u.seesAt("front", "Forced open")
 	u.look("live-doors")
 	contact.Drive(false)
-	u.seesAt("front", "Locked · closed")
+	u.seesAt("front", "Locked · door closed")
 	u.press("Doors")
 	u.pressAt("trial", "End lockdown")
 	u.press("End the lockdown")
@@ -158,6 +161,7 @@ func TestBrowserEnrolsWithOnlyTheDoorsThatAreTicked(t *testing.T) {
 	u.upload(s.glob("clip_people/D/*")...)
 	u.sees("They now have the group Staff and the door back")
 	u.look("enrol-photos-doors")
+	require.Empty(t, u.listed(":checked"), "the next person starts with no door")
 	require.Equal(t, [][]string{{}, {}}, [][]string{u.permit("C").Groups, u.permit("C").Doors})
 	require.Equal(t, [][]string{{"Staff"}, {"back"}}, [][]string{u.permit("D").Groups, u.permit("D").Doors})
 

@@ -123,6 +123,13 @@ func TestBrowserGoesFromTheLinkToARecognisedFaceOnAPhone(t *testing.T) {
 	u.press("Save")
 	u.Until(control("Narrowest face, in pixels") + `?.defaultValue === '90'`)
 	u.Until(`document.querySelector('.zone-editor img')?.naturalWidth`) // so it has kept its password
+	u.excused = []string{"/cameras/front/snapshot"}
+	u.choose("Turn the picture", "A")
+	u.press("Mirror it")
+	u.press("Save")
+	u.Until(`((e) => e?.naturalHeight > e?.naturalWidth)(document.querySelector('.zone-editor img'))`)
+	require.Equal(t, "90 true", browser.Eval[string](u.Page, `fetch('api/v1/cameras').then((r) => r.json()).then(({cameras: [c]}) => c.rotate + ' ' + c.mirror)`))
+	u.look("camera-turned")
 	u.press("Remove")
 	u.press("Remove the camera")
 	u.sees("No camera yet")
@@ -360,6 +367,10 @@ func TestBrowserOffersEachRoleOnlyWhatItMayDo(t *testing.T) {
 	u.press("System")
 	u.press("Keep pictures of strangers")
 	u.sees("kept from now on")
+	u.press("Update")
+	u.sees("From a file")
+	require.True(t, u.Holds(control("Choose a bundle")+".disabled && document.querySelector('.notice.warn')"), "only the installed service takes an update")
+	u.look("update-unavailable")
 	u.press("Accounts")
 	for _, role := range []string{"Viewer", "Operator"} {
 		u.press("Add an account")

@@ -24,7 +24,7 @@ export function holidaysCard(holidays, admin, reload) {
     const yearly = h('input', { name: 'yearly', type: 'checkbox', checked: holiday?.yearly });
     ask({
       title: holiday ? 'Change a holiday' : 'Add a holiday',
-      content: [field('Name', name), h('div', { class: 'columns' }, field('First day', from), field('Last day', until, 'Empty for one day.')), field('Every year', yearly)],
+      content: [field('Name', name), h('div', { class: 'pairs' }, field('First day', from), field('Last day', until, 'Empty for one day.')), field('Every year', yearly)],
       verb: 'Save',
       submit() {
         const body = { name: name.value, from: from.value, until: until.value || from.value, yearly: yearly.checked };

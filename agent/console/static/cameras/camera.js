@@ -38,11 +38,13 @@ export async function cameraPage({ id, signal, reload }) {
   const camera = await find(id, signal);
   const fault = h('p', { class: 'notice bad' });
   const picture = h('div');
-  // A new address or password restarts the camera, so its picture may come only after the page.
+  let size = '';
+  // A new address, password or turn restarts the camera, so its picture may come only after the page.
   const unreachable = await poll(signal, async () => {
     const now = await find(id, signal);
     redraw(fault, now.fault && explain(now.fault));
-    if (now.state !== 'live' || !picture.querySelector('img')) redraw(picture, still(now));
+    if (now.state !== 'live' || !picture.querySelector('img') || size !== `${now.width} ${now.height}`) redraw(picture, still(now));
+    size = `${now.width} ${now.height}`;
   });
   const params = { camera: id };
   const { elements, changes } = cameraFields(camera);

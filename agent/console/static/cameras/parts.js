@@ -26,7 +26,9 @@ export function stateBadge({ state }) {
  */
 export function still(camera, over) {
   if (camera.state !== 'live') return screen(camera, h('p', {}, camera.state === 'fault' ? 'No picture. Lintel keeps trying.' : 'Connecting…'));
-  const image = h('img', { src: url('cameras/{camera}/snapshot', { camera: camera.name }), alt: '', draggable: false, onerror: () => image.remove() });
+  // For an address that the page has shown, a browser gives the old picture without asking.
+  const src = `${url('cameras/{camera}/snapshot', { camera: camera.name })}?${Date.now()}`;
+  const image = h('img', { src, alt: '', draggable: false, onerror: () => image.remove() });
   return screen(camera, image, over);
 }
 

@@ -63,7 +63,7 @@ function tile(door, me, detailed, refresh) {
   const details = h('div', { class: 'stack' });
   const latch = button('', () => (door.state.locked ? unlock : lock)(door, refresh));
   const lockdown = button('', () => (door.state.lockdown ? endLockdown : beginLockdown)(door.name, refresh));
-  const element = h('section', { class: 'card door', ariaLabel: door.name }, state, detailed && details, h('div', { class: 'actions' }, latch, detailed && lockdown));
+  const element = h('section', { class: 'card door-card', ariaLabel: door.name }, state, detailed && details, h('div', { class: 'actions' }, latch, detailed && lockdown));
 
   /** @param {Door} now */
   function update(now) {
@@ -97,8 +97,8 @@ function settings(door) {
     facts([
       ['Asks for', door.asks === 'any' && !door.camera ? 'A card or a PIN' : asks[door.asks]],
       ['Camera', door.camera],
-      ['Wired', wiring(door) || 'Nothing: it only publishes its decisions'],
-      ['Remote unlock', driven(door) && (door.remote_unlock ? 'Allowed' : h('span', {}, 'Off, without ', h('code', {}, 'remote_unlock')))],
+      ['Wired', wiring(door) || 'Nothing'],
+      ['Remote unlock', driven(door) && (door.remote_unlock ? 'Allowed' : h('span', {}, 'Needs ', h('code', {}, 'remote_unlock: true')))],
     ]),
     door.warning && h('p', { class: 'notice warn' }, explain(door.warning)),
   ];

@@ -14,12 +14,15 @@ import { doorBoard } from './board.js';
 
 const example = `doors:
   - name: front
-    camera: porch  # one of your cameras
+    camera: porch
     asks: face_and_pin
-    lock: {line: GPIO17, active: high}
+    lock:
+      line: GPIO17
+      active: high
     reader:
-      {d0: GPIO23, d1: GPIO24, active: low}
-    remote_unlock: true`;
+      d0: GPIO23
+      d1: GPIO24
+      active: low`;
 
 /** @type {[id: string, label: string, page: import('../shell.js').Page][]} */
 const parts = [['', 'Now', stateTab], ['rules', 'Who may enter', policyTab], ['check', 'Check a person', checkTab]];
@@ -62,7 +65,7 @@ function noDoors() {
   const element = empty('door', 'No door yet', 'A door drives pins and relays, so it is defined in the configuration file on the device, and never from a browser.');
   element.append(
     h('pre', { tabIndex: 0, ariaLabel: 'An example of a door' }, example),
-    h('p', { class: 'quiet' }, 'Add this to ', h('code', {}, '/etc/lintel/lintel.yaml'), ' and run ', h('code', {}, 'sudo systemctl reload lintel'), '. The door then appears here.'),
+    h('p', { class: 'quiet' }, 'Add this to ', h('code', {}, '/etc/lintel/lintel.yaml'), ' and run ', h('code', {}, 'sudo systemctl reload lintel'), '. With your own camera and pins, the door then appears here.'),
     h('p', { class: 'notice warn' }, 'Wire the way out in hardware, and keep the relay on the secure side.'));
   return element;
 }

@@ -1,5 +1,7 @@
 // A door's state and settings in plain words.
 
+import { line } from '../ui/format.js';
+
 /** @typedef {import('../public/api.js').Schemas['Door']} Door */
 /** @typedef {import('../ui/parts.js').Tone} Tone */
 
@@ -54,7 +56,7 @@ export function driven({ shadow, has }) {
 export function standing(door) {
   const { state, has, shadow } = door;
   const lock = driven(door) ? (state.locked ? 'Locked' : 'Unlocked') : shadow ? 'Decides, and drives nothing' : 'Worked by a panel';
-  return has.contact ? `${lock} · ${state.open ? 'open' : 'closed'}` : lock;
+  return line(lock, has.contact && (state.open ? 'door open' : 'door closed'), driven(door) && !has.lock && 'no lock is wired');
 }
 
 /**

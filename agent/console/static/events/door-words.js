@@ -101,7 +101,7 @@ export function routine({ change = '' }) {
 export function describeAtDoor({ type, person, by, method, rule, change = '', reason = '', shadow }) {
   const who = person ? person.name || 'a removed person' : by?.replace(/^(account|token|command):/, '');
   const titled = (/** @type {string} */ what) => (who ? `${what}: ${who}` : what);
-  const how = line(method && methods[method], shadow && 'in shadow mode');
+  const how = line(method && methods[method], shadow && 'Shadow mode');
   const right = rule === 'personal' ? 'A door of their own' : rule && `Rule “${rule}”`;
   if (type === 'granted' && method === 'remote') return { title: titled('Remote unlock'), tone: 'good', icon: 'unlock' };
   if (type === 'granted') return { title: titled('Let in'), cause: line(right, how), tone: 'good', icon: 'check' };

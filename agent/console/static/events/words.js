@@ -51,6 +51,8 @@ const faults = {
   lock_outs: ['Wrong PINs cannot be saved', 'Wrong PINs are saved again'],
   lockdown: ['A lockdown cannot be saved', 'The lockdown is saved'],
   configuration: ['The configuration was not taken', 'The configuration is taken'],
+  power: ['The power supply is too weak', 'The power supply is enough again'],
+  heat: ['The board is too hot', 'The board has cooled'],
   delegate: ['The accelerator is not in use', 'The accelerator is in use again'],
 };
 

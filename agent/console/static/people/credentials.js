@@ -9,7 +9,7 @@ import { toast } from '../ui/toast.js';
 
 /** @typedef {import('../public/api.js').Schemas['Permit']} Permit */
 
-const pins = { none: 'None', second_factor: 'Serves beside their face', alone: 'Opens alone, or beside their face' };
+const pins = { none: 'None', second_factor: 'With a face', alone: 'Opens alone' };
 
 /**
  * @param {Permit} permit
@@ -110,7 +110,7 @@ function setPIN(person, reload) {
       if (!pin && !warning) return toast('The PIN is set.');
       dialog('The PIN is set',
         pin && h('p', { class: 'figure' }, pin),
-        pin && h('p', { class: 'quiet' }, 'Tell them now. It cannot be shown again. At the keypad, they end it with #.'),
+        pin && h('p', { class: 'quiet' }, 'Tell them now. It cannot be shown again. At the keypad, they press # after it.'),
         warning && h('p', { class: 'notice warn' }, explain(warning)));
     },
   });

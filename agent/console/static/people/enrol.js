@@ -23,7 +23,7 @@ export async function enrolPage({ query, signal }) {
   const grant = grantFields(policy);
   /** @type {[from: string, label: string, content: () => HTMLElement[]][]} */
   const ways = [['camera', 'From a camera', () => fromCamera(name, grant, live, signal)], ['photos', 'From photos', () => fromPhotos(name, grant, signal)]];
-  if (!known) ways.push(['nothing', 'Without a face', () => withoutFace(name, grant)]);
+  if (!known) ways.push(['nothing', 'No face', () => withoutFace(name, grant)]);
   const [current, , content] = ways.find(([from]) => from === query.get('from')) ?? ways[live.length ? 0 : 1];
   return [
     known ? back(known.name, `#/people/${known.id}`) : back('People', '#/people'),

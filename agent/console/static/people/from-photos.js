@@ -17,7 +17,8 @@ import { uploads } from './uploads.js';
  * @returns {HTMLElement[]}
  */
 export function fromPhotos(name, grant, signal) {
-  const queue = uploads(signal);
+  // Whoever is added next starts with no door.
+  const queue = uploads(signal, (used) => sayGrant(used) === sayGrant(grant.value()) && grant.clear());
 
   /** @param {import('./files.js').Picked[]} files */
   function take(files) {

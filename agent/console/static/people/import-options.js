@@ -29,9 +29,9 @@ export function readingOptions(changed) {
   /** @param {string} value */
   function addColumn(value) {
     const heading = h('input', { value, autocomplete: 'off' });
-    const meaning = select('meaning', [['', 'Choose'], ['ignore', 'Nothing: pass over it'], ...meanings.map((each) => /** @type {[string, string]} */ ([each, each]))]);
+    const meaning = select('meaning', [['', 'Choose'], ['ignore', 'nothing'], ...meanings.map((each) => /** @type {[string, string]} */ ([each, each]))]);
     columns.push({ heading, meaning });
-    list.append(h('div', { class: 'columns' }, field('The column headed', heading), field('Holds', meaning)));
+    list.append(h('div', { class: 'columns' }, field('Column', heading), field('Holds', meaning)));
     return heading;
   }
 
@@ -61,6 +61,7 @@ export function readingOptions(changed) {
 export function withoutFlags(refusal) {
   return refusal
     .replace(/\[(".*")\]; say what each is, as with --column .*/, '$1; say what each holds')
+    .replace(/ with `lintel people add`/g, ' under “Add a person”')
     .replace(/ \(--dates \w+\)/g, '')
     .replace(/,? (as with|such as|or add|or use) --(column|encoding) .*|(?<=say which|say what each holds)$/gm, (_, lead) => `${lead?.startsWith('or') ? ', or say so' : ''} under “How to read it”`);
 }

@@ -68,8 +68,8 @@ export async function importPage({ signal }) {
 
 function formatCard() {
   return card('What the sheet holds', null,
-    h('pre', { tabIndex: 0, ariaLabel: 'An example of a sheet' }, 'name,groups,doors,cards,from,until,suspended\nAda,Staff,,212:7041,,2027-12-31,no\nGrace,,front,0013900674,,,no'),
-    h('p', { class: 'quiet' }, 'Only the name is needed. People are found by it, and added if they are new. A column that is left out changes nothing, an empty cell clears its value, and nobody is removed.'));
+    h('pre', { tabIndex: 0, ariaLabel: 'An example of a sheet' }, 'name,groups,cards,until\nAda,Staff,212:7041,2027-12-31\nGrace,Staff,0013900674,'),
+    h('p', { class: 'quiet' }, 'Only the name is needed. There may also be doors, from and suspended. People are found by name, and added if they are new. A column that is left out changes nothing, an empty cell clears its value, and nobody is removed.'));
 }
 
 /**

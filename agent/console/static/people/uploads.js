@@ -26,9 +26,10 @@ const settled = (/** @type {Result['outcome']} */ outcome) => outcome === 'enrol
 
 /**
  * @param {AbortSignal} signal Stops the sending.
+ * @param {(grant: import('./grant.js').Grant) => void} used Called once somebody is enrolled with it.
  * @returns {{element: HTMLElement, add: (files: Upload[]) => void}}
  */
-export function uploads(signal) {
+export function uploads(signal, used) {
   const summary = h('h2', { role: 'status', tabIndex: -1 });
   const progress = h('progress', { ariaLabel: 'Photos sent' });
   // What needs the user stands above what is done.
@@ -46,7 +47,10 @@ export function uploads(signal) {
    */
   function giveOnce(person, grant) {
     const key = JSON.stringify([person, grant]);
-    return !granted.has(key) && granted.add(key) && give(person, grant);
+    if (granted.has(key)) return undefined;
+    granted.add(key);
+    used(grant);
+    return give(person, grant);
   }
 
   function tally() {

@@ -27,6 +27,7 @@ export function field(label, control, hint) {
 export function form(content, buttons, submit) {
   const problem = h('p', { class: 'notice bad', role: 'alert' });
   const element = h('form', { class: 'stack' }, ...content, problem, h('div', { class: 'actions' }, ...buttons));
+  element.addEventListener('input', () => (problem.textContent = ''));
   element.addEventListener('submit', (event) => {
     event.preventDefault();
     void busy(event.submitter ?? element, async () => {

@@ -9,7 +9,8 @@ import { button, empty, row } from '../ui/parts.js';
 const words = {
   template: 'photo', link: 'sign-in link', permit: 'access', pin: 'PIN', lock_outs: 'lock-outs',
   add: 'added', change: 'changed', enrol: 'enrolled', enrol_forced: 'enrolled in spite of a doubt', make: 'made', reembed: 're-embedded', remove: 'removed', rename: 'renamed', revoke: 'revoked', use: 'used',
-  begin: 'begun', clear: 'removed', confirm: 'confirmed', displace: 'no longer opens alone', end: 'ended', export: 'exported', import: 'imported', lock: 'locked', set: 'saved',
+  begin: 'begun', clear: 'removed', confirm: 'confirmed', displace: 'no longer opens alone', end: 'ended', export: 'exported', import: 'imported', install: 'begun', lock: 'locked', set: 'saved',
+  upload: 'uploaded', went_back: 'went back',
 };
 const means = { account: '', token: ' (a token)', command: ' (on the command line)' };
 

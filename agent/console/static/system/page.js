@@ -5,9 +5,10 @@ import { may } from '../ui/roles.js';
 import { accountsTab } from './accounts.js';
 import { changesTab } from './changes.js';
 import { overviewTab } from './overview.js';
+import { updateTab } from './update.js';
 
 /** @type {[id: string, label: string, page: import('../shell.js').Page][]} */
-const parts = [['', 'Overview', overviewTab], ['accounts', 'Accounts', accountsTab], ['changes', 'Changes', changesTab]];
+const parts = [['', 'Overview', overviewTab], ['accounts', 'Accounts', accountsTab], ['changes', 'Changes', changesTab], ['update', 'Update', updateTab]];
 
 /** @type {import('../shell.js').Page} */
 export async function systemPage(visit) {

@@ -9,7 +9,8 @@ import { h } from '../public/dom.js';
  * @returns {{element: HTMLElement, value: () => string[], clear: () => void}} The element hides if there is nothing to choose.
  */
 export function choices(legend, names, ticked = []) {
-  const boxes = [...new Set([...names, ...ticked])].map((value) => h('input', { type: 'checkbox', value, checked: ticked.includes(value) }));
+  // A long list scrolls, which must not hide what is ticked.
+  const boxes = [...new Set(names.length > 8 ? [...ticked, ...names] : [...names, ...ticked])].map((value) => h('input', { type: 'checkbox', value, checked: ticked.includes(value) }));
   return {
     element: h('fieldset', { hidden: !boxes.length }, h('legend', {}, legend), h('div', { class: 'chips' }, ...boxes.map((box) => h('label', {}, box, box.value)))),
     value: () => boxes.filter(({ checked }) => checked).map(({ value }) => value),
