@@ -317,9 +317,7 @@ func TestBrowserOffersEachRoleOnlyItsPartOfTheDoors(t *testing.T) {
 	u.excused = []string{"401 (Unauthorized)"}
 	signedIn := "admin"
 	for _, role := range []string{"operator", "viewer"} {
-		u.press(signedIn)
-		u.press("Sign out")
-		u.sees("forgotten your password")
+		u.signOut(signedIn)
 		u.enter("Name", role)
 		u.enter("Password", adminPassword)
 		u.press("Sign in")

@@ -399,9 +399,7 @@ func TestBrowserOffersEachRoleOnlyWhatItMayDo(t *testing.T) {
 
 	signedIn := "admin"
 	for _, role := range []string{"operator", "viewer"} {
-		u.press(signedIn)
-		u.press("Sign out")
-		u.sees("forgotten your password")
+		u.signOut(signedIn)
 		u.enter("Name", role)
 		u.enter("Password", "not the password")
 		u.press("Sign in")

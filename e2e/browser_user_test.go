@@ -98,6 +98,12 @@ func signIn(s *site, page *browser.Page, view viewport) *user {
 	return u
 }
 
+func (u *user) signOut(name string) {
+	u.press(name)
+	u.press("Sign out")
+	u.sees("forgotten your password")
+}
+
 func (u *user) resize(view viewport) {
 	u.Do(chromedp.EmulateViewport(view.width, view.height, chromedp.EmulateTouch))
 }

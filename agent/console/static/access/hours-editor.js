@@ -61,7 +61,7 @@ export function hoursEditor(hours = writeHours([officeHours])) {
   }
 
   mode.onchange = () => {
-    if (shown === 'periods') text.value = writeHours(periods().filter(({ days }) => days.length));
+    if (shown === 'periods') text.value = writeHours(periods().filter(({ days }) => days.length)) || text.value;
     if (shown === 'text') load(readHours(text.value));
     shown = mode.value;
     draw();

@@ -6,9 +6,10 @@ import { feed } from '../events/feed.js';
 import { briefRow } from '../events/row.js';
 import { endLockOuts } from '../people/credentials.js';
 import { h } from '../public/dom.js';
-import { button, card, empty, heading, tabs } from '../ui/parts.js';
+import { button, card, empty } from '../ui/parts.js';
 import { poll } from '../ui/refresh.js';
 import { may } from '../ui/roles.js';
+import { tabbed } from '../ui/tabbed.js';
 import { beginLockdown, endLockdown } from './actions.js';
 import { doorBoard } from './board.js';
 
@@ -28,10 +29,8 @@ const example = `doors:
 const parts = [['', 'Now', stateTab], ['rules', 'Who may enter', policyTab], ['check', 'Check a person', checkTab]];
 
 /** @type {import('../shell.js').Page} */
-export async function doorsPage(visit) {
-  const [current, , page] = parts.find(([id]) => id === visit.id) ?? parts[0];
-  const bar = tabs(parts.map(([id, label]) => [label, `#/doors/${id}`, id === current]));
-  return [heading('Doors'), bar, ...await page(visit)];
+export function doorsPage(visit) {
+  return tabbed('Doors', parts, visit);
 }
 
 /** @type {import('../shell.js').Page} */

@@ -59,9 +59,15 @@ export async function updateTab({ signal }) {
   function confirm(what, begin) {
     ask({
       title: 'Install this update?',
-      content: [h('p', {}, 'Lintel restarts to try ', h('strong', {}, what), ', and lets nobody in for those seconds. If it does not prove healthy, Lintel goes back by itself.')],
+      content: [h('p', {}, 'Lintel restarts to try ', h('strong', {}, what), ', and goes back by itself if that does not prove healthy.'),
+        h('p', { class: 'quiet' }, 'Its doors let nobody in while it is down: for some seconds, or a few minutes if the new version does not start.')],
       verb: 'Install the update',
-      submit: () => begin().then(() => fill(refusal)),
+      async submit() {
+        await begin();
+        fill(refusal);
+        // Once the dialog has closed, and given the focus back.
+        setTimeout(() => scrollTo(0, 0));
+      },
     });
   }
 
@@ -110,7 +116,7 @@ function course({ busy, percent, last: { stage, version, began, reason } }, sent
   const underWay = stage === 'verifying' || stage === 'trial' || stage === 'going_back';
   if (busy && percent && percent < 100) return [step('Fetching the bundle', 'You may leave this page.', percent / 100)];
   if (busy) return [step(underWay ? title : 'Working on the update', 'You may leave this page.')];
-  return tone ? [h('ul', { class: 'card rows' }, row(symbol(tone === 'good' ? 'check' : 'alert', tone), title, line(reason && explain(reason), began && moment(began))))] : [];
+  return tone ? [h('ul', { class: 'card rows' }, row(symbol(tone === 'good' ? 'check' : 'alert', tone), title, line(began && moment(began), reason && explain(reason))))] : [];
 }
 
 /**
