@@ -78,12 +78,12 @@ func TestBoard(t *testing.T) {
 		{"installs beside a broker", board.installBesideBroker},
 		{"ends with the sign-in link", board.installWithLink},
 		{"names Ada over MQTT", board.match},
+		{"goes back from a bad update", board.updateGoesBack},
+		{"goes back when the updater is killed", board.updaterIsKilled},
 		{"is confined", board.confinement},
 		{"drives a line", board.driveLine},
 		{"reloads", board.reload},
 		{"restarts when frozen", board.freeze},
-		{"goes back from a bad update", board.updateGoesBack},
-		{"goes back when the updater is killed", board.updaterIsKilled},
 		{"keeps a good update", board.updateIsKept},
 		{"takes its key as a credential", board.credential},
 		{"keeps its data when removed", board.remove},
@@ -93,13 +93,13 @@ func TestBoard(t *testing.T) {
 			step.do(b)
 		})
 		if b.T = t; !passed {
-			t.Fatal(b.run("journalctl --no-pager --lines=60 --unit='lintel*'"))
+			t.Fatal(b.run("journalctl --no-pager --lines=80"))
 		}
 	}
 }
 
 func (b board) install(mirror string) string {
-	said := b.run("LINTEL_MIRROR=%s apt-get install --quiet --yes --reinstall %s", mirror, b.deb)
+	said := b.run("LINTEL_MIRROR=%s apt-get install --quiet --yes --no-install-recommends --reinstall %s", mirror, b.deb)
 	b.Log(said)
 	return said
 }
