@@ -3,8 +3,8 @@ package relay_test
 import (
 	"context"
 	"log/slog"
-	"sync"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 

@@ -75,12 +75,13 @@ func (h *Harness) reader(in wiegand.In) spec {
 		}
 		mishap, stop := passing(report)
 		read := func(r wiegand.Reading) {
-			if time.Since(r.At) > maxDelay {
+			switch {
+			case time.Since(r.At) > maxDelay:
 				r.Err = errReadLate
-				h.door.Key('*')
-			} else if r.Key != 0 {
+				h.door.Key('*') // What is left of a PIN would cost a try.
+			case r.Key != 0:
 				h.door.Key(r.Key)
-			} else if r.Err == nil {
+			case r.Err == nil:
 				var card access.Card
 				if card, r.Err = access.ReadCard(r.Frame); r.Err == nil {
 					h.door.Card(card)
