@@ -69,7 +69,10 @@ func (h *head) save(tx *bolt.Tx, s signer) error {
 // concurrent use.
 type Journal struct {
 	// Limit is how many records are kept. Set it before the first Write.
-	Limit    uint64
+	Limit uint64
+	// Summarise, if set by then, describes some records' data for Scan.MayFit.
+	Summarise func(data [][]byte) []byte
+
 	db       *database
 	key      []byte
 	markPath string
@@ -187,7 +190,7 @@ func (j *Journal) Write(records []Record, state []byte) (p Pruning, err error) {
 			}
 			// A write that reported failure may have reached the disk all the same.
 			if r.Seq > w.last() {
-				err = errors.Join(err, w.add(id, r.Seq, r.Data))
+				err = errors.Join(err, w.endStretch(id, r.Seq, j.Summarise), w.add(id, r.Seq, r.Data))
 			}
 		}
 		w.State, w.Untold = state, 0

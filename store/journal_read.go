@@ -21,6 +21,8 @@ type Scan struct {
 	Limit int
 	// Sieve, if set, chooses them by their data, which it must not keep.
 	Sieve func(data []byte) bool
+	// MayFit, if set, says from a summary whether Sieve could choose any of its records.
+	MayFit func(summary []byte) bool
 }
 
 // Passed reports whether seq lies beyond the scan's place.
@@ -36,8 +38,8 @@ func (s Scan) Passed(seq uint64) bool {
 // with ErrDamaged come those that could be read.
 func (j *Journal) Scan(s Scan) (records []Record, next uint64, err error) {
 	err = j.db.view(func(tx *bolt.Tx) (damage error) {
-		signer, rows := newSigner(j.key), mergeRows(tx, s)
-		pages := j.db.sweep(tx)
+		signer := newSigner(j.key)
+		rows, pages := mergeRows(tx, s, signer), j.db.sweep(tx)
 		for seen := 0; ; seen++ {
 			r := rows.next()
 			if r == nil || seen == scanLimit || len(records) == s.Limit {
@@ -71,41 +73,71 @@ type row struct {
 	chain       chainID
 	cursor      *bolt.Cursor
 	key, stored []byte
+	// reading is one more than the last stretch that had to be read.
+	reading uint64
 }
 
 // merged goes through both chains of events as one.
 type merged struct {
+	Scan
+	signer
 	rows    []*row
-	back    bool
 	current *row
 }
 
-func mergeRows(tx *bolt.Tx, s Scan) *merged {
-	m := &merged{back: s.Back}
+func mergeRows(tx *bolt.Tx, s Scan, signer signer) *merged {
+	m := &merged{Scan: s, signer: signer}
 	for _, id := range eventChains {
 		if bucket := id.bucket(tx); bucket != nil {
 			r := &row{chain: id, cursor: bucket.Cursor()}
-			if s.Back {
-				r.key, r.stored = seekBefore(r.cursor, s.From)
-			} else {
-				r.key, r.stored = r.cursor.Seek(number(s.From + 1))
-			}
+			m.seek(r, s.From)
+			m.skip(r)
 			m.rows = append(m.rows, r)
 		}
 	}
 	return m
 }
 
+// seek moves to the first record beyond seq.
+func (m *merged) seek(r *row, seq uint64) {
+	if m.Back {
+		r.key, r.stored = seekBefore(r.cursor, seq)
+	} else {
+		r.key, r.stored = r.cursor.Seek(number(seq + 1))
+	}
+}
+
+// skip moves past the stretches in which nothing fits.
+func (m *merged) skip(r *row) {
+	for m.MayFit != nil && r.key != nil && r.reading != stretchOf(seqOf(r.key))+1 {
+		stretch := stretchOf(seqOf(r.key))
+		r.reading = stretch + 1
+		if summary, ok := m.readSummary(r.cursor.Bucket().Tx(), r.chain, stretch); !ok || m.MayFit(summary) {
+			return
+		}
+		edge := Scan{From: (stretch+1)*stretchSize - 1, Back: m.Back}
+		if m.Back {
+			edge.From = max(1, stretch*stretchSize)
+		}
+		if m.seek(r, edge.From); !edge.Passed(seqOf(r.key)) {
+			return // at the end, or in a damaged file, which must not lead in circles
+		}
+	}
+}
+
 // next returns nil at the end.
 func (m *merged) next() *row {
-	if r := m.current; r != nil && m.back {
-		r.key, r.stored = r.cursor.Prev()
-	} else if r != nil {
-		r.key, r.stored = r.cursor.Next()
+	if r := m.current; r != nil {
+		if m.Back {
+			r.key, r.stored = r.cursor.Prev()
+		} else {
+			r.key, r.stored = r.cursor.Next()
+		}
+		m.skip(r)
 	}
 	m.current = nil
 	for _, r := range m.rows {
-		if r.key != nil && (m.current == nil || seqOf(r.key) > seqOf(m.current.key) == m.back) {
+		if r.key != nil && (m.current == nil || seqOf(r.key) > seqOf(m.current.key) == m.Back) {
 			m.current = r
 		}
 	}

@@ -1,8 +1,6 @@
 package journal
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,57 +54,4 @@ func (f Filter) Allows(e event.Event) bool {
 		(f.Camera == "" || e.Camera == f.Camera) && (f.Door == "" || e.Door == f.Door) &&
 		(len(f.Types) == 0 || slices.Contains(f.Types, e.Type)) &&
 		!at.Before(f.Since) && (f.Until.IsZero() || at.Before(f.Until))
-}
-
-// sieve returns Allows for a record, which spares a search the decoding of the
-// journal. A key with its quotes cannot stand inside a JSON string, so no value
-// is taken for another's.
-func (f Filter) sieve() func(record []byte) bool {
-	type field struct {
-		key    []byte
-		values [][]byte
-	}
-	var fields []field
-	want := func(key string, values ...string) {
-		wanted := field{key: []byte(key)}
-		for _, v := range values {
-			if v != "" {
-				wanted.values = append(wanted.values, quoted(v))
-			}
-		}
-		if wanted.values != nil {
-			fields = append(fields, wanted)
-		}
-	}
-	var types []string
-	for _, t := range f.Types {
-		types = append(types, string(t))
-	}
-	// A key's first quote is left out, as a search is slow that starts with so common a byte.
-	want(`type":`, types...)
-	want(`camera":`, f.Camera)
-	want(`door":`, f.Door)
-	want(`person":{"id":`, f.Person)
-	since, until := quotedTime(f.Since), quotedTime(f.Until)
-	return func(record []byte) bool {
-		if !f.Since.IsZero() || !f.Until.IsZero() {
-			_, at, _ := bytes.Cut(record, []byte(`time":`))
-			at = at[:min(len(at), len(since))] // times sort as text
-			if bytes.Compare(at, since) < 0 || !f.Until.IsZero() && bytes.Compare(at, until) >= 0 {
-				return false
-			}
-		}
-		return !slices.ContainsFunc(fields, func(wanted field) bool {
-			_, value, _ := bytes.Cut(record, wanted.key)
-			return !slices.ContainsFunc(wanted.values, func(v []byte) bool { return bytes.HasPrefix(value, v) })
-		})
-	}
-}
-
-// quotedTime rounds up to the millisecond, to which events are stored.
-func quotedTime(t time.Time) []byte { return quoted(event.Time{Time: t.Add(time.Millisecond - 1)}) }
-
-func quoted[T string | event.Time](value T) []byte {
-	text, _ := json.Marshal(value) // neither kind can fail
-	return text
 }

@@ -22,7 +22,7 @@ var ErrIncomplete = errors.New("some events could not be read; `lintel events ve
 // end. A person who has been removed has an id and no name. With ErrIncomplete
 // come the events that could be read.
 func (l *Log) Find(f Filter, before uint64, n int) (events []event.Event, next uint64, _ error) {
-	err := l.decode(store.Scan{From: before, Back: true, Sieve: f.sieve()}, func(e event.Event) bool {
+	err := l.decode(f.scan(before, true), func(e event.Event) bool {
 		if len(events) == n {
 			next = e.Seq + 1
 			return false
@@ -50,16 +50,16 @@ type Selection struct {
 // Each calls fn with the selected events, the oldest first, and holds few in
 // memory. It stops at fn's first error. ErrIncomplete comes only at the end.
 func (l *Log) Each(ctx context.Context, s Selection, fn func(event.Event) error) (failure error) {
-	end, sieve := l.newest(), s.sieve()
+	end := l.newest()
 	var from uint64
 	var damage error
 	if s.Last != All {
-		from, damage = l.startOfLast(s.Last, end, sieve)
+		from, damage = l.startOfLast(s.Last, end, s.Filter)
 	}
 	if s.ThisRun {
 		from = max(from, l.start)
 	}
-	damage = cmp.Or(l.decode(store.Scan{From: from, Sieve: sieve}, func(e event.Event) bool {
+	damage = cmp.Or(l.decode(s.scan(from, false), func(e event.Event) bool {
 		if e.Seq <= end {
 			failure = cmp.Or(fn(e), ctx.Err())
 		}
@@ -77,9 +77,9 @@ func (l *Log) Each(ctx context.Context, s Selection, fn func(event.Event) error)
 }
 
 // startOfLast is the place that the last n records up to end come after.
-func (l *Log) startOfLast(n int, end uint64, sieve func([]byte) bool) (from uint64, err error) {
+func (l *Log) startOfLast(n int, end uint64, f Filter) (from uint64, err error) {
 	if from = end; n > 0 {
-		err = l.scan(store.Scan{From: end + 1, Back: true, Sieve: sieve}, func(r store.Record) bool {
+		err = l.scan(f.scan(end+1, true), func(r store.Record) bool {
 			from, n = r.Seq-1, n-1
 			return n > 0
 		})

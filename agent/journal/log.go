@@ -78,6 +78,7 @@ type Log struct {
 
 // New returns the log that j holds. It writes nothing.
 func New(j *store.Journal, names Names, device string, log *slog.Logger) (*Log, error) {
+	j.Summarise = summarise
 	return newLog(j, names, device, log)
 }
 
