@@ -37,8 +37,10 @@ func (g *Gallery) Admit(people []store.Person, save func() error) error {
 	if err := save(); err != nil {
 		return err
 	}
-	g.listing = nil // cheaper to make again than to keep in step
 	for _, p := range people {
+		if len(people) > manyPeople {
+			g.dropListing()
+		}
 		g.set(p.ID, &p)
 	}
 	return nil

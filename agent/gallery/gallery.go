@@ -2,8 +2,7 @@
 package gallery
 
 import (
-	"cmp"
-	"slices"
+	"math"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -40,7 +39,9 @@ type Gallery struct {
 	byID     map[string]*Person
 	byName   map[string]*Person
 	index    *match.Index
-	// listing is made when it is first needed. It is read under changing alone.
+	// listing is made when it is first needed, under listed, which a change takes
+	// before mu. So a list waits for no disk, and no search waits for a list.
+	listed  sync.Mutex
 	listing listing
 }
 
@@ -55,14 +56,7 @@ func Load(people *store.People, level match.Level) (*Gallery, error) {
 
 // People lists everyone, by name.
 func (g *Gallery) People() []Person {
-	g.mu.RLock()
-	list := make([]Person, 0, len(g.byID))
-	for _, p := range g.byID {
-		list = append(list, *p)
-	}
-	g.mu.RUnlock()
-	slices.SortFunc(list, func(a, b Person) int { return cmp.Compare(a.Name, b.Name) })
-	return list
+	return g.Page(Query{Limit: math.MaxInt}).People
 }
 
 // Count is how many people are enrolled.
@@ -121,6 +115,8 @@ func (g *Gallery) set(id string, stored *store.Person) {
 		}
 	}
 	old := g.byID[id]
+	g.listed.Lock()
+	defer g.listed.Unlock()
 	g.listing.replace(old, p)
 	g.mu.Lock()
 	defer g.mu.Unlock()

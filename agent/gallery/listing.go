@@ -24,21 +24,36 @@ type Page struct {
 
 // Page answers a query.
 func (g *Gallery) Page(q Query) Page {
-	g.changing.Lock()
-	defer g.changing.Unlock()
+	text := fold(strings.TrimSpace(q.Text))
+	g.listed.Lock()
+	defer g.listed.Unlock()
 	if g.listing == nil {
 		g.listing = newListing(g.byID)
 	}
-	page, text := Page{People: []Person{}}, fold(strings.TrimSpace(q.Text))
-	for _, line := range g.listing {
-		if !strings.Contains(line.key, text) {
-			continue
-		}
-		if page.Total++; page.Total > q.Offset && len(page.People) < q.Limit {
-			page.People = append(page.People, *line.Person)
+	lines := g.listing
+	if text != "" {
+		lines = nil
+		for _, line := range g.listing {
+			if strings.Contains(line.key, text) {
+				lines = append(lines, line)
+			}
 		}
 	}
+	shown := lines[min(q.Offset, len(lines)):]
+	page := Page{People: make([]Person, min(q.Limit, len(shown))), Total: len(lines)}
+	for i := range page.People {
+		page.People[i] = *shown[i].Person
+	}
 	return page
+}
+
+// manyPeople is the number of new ones from which the listing is cheaper to make again than to keep in step.
+const manyPeople = 1000
+
+func (g *Gallery) dropListing() {
+	g.listed.Lock()
+	defer g.listed.Unlock()
+	g.listing = nil
 }
 
 // listing is everyone in order.
@@ -52,7 +67,10 @@ type line struct {
 func newLine(p *Person) line { return line{fold(p.Name), p} }
 
 func (a line) compare(b line) int {
-	return cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.ID, b.ID))
+	if order := strings.Compare(a.key, b.key); order != 0 {
+		return order
+	}
+	return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.ID, b.ID))
 }
 
 func newListing(people map[string]*Person) listing {
@@ -82,7 +100,7 @@ func (l *listing) replace(old, p *Person) {
 // fold drops case and accents.
 func fold(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Diacritic, r) && unicode.IsMark(r) {
+		if r > unicode.MaxASCII && unicode.Is(unicode.Diacritic, r) && unicode.IsMark(r) {
 			return -1
 		}
 		return unicode.ToLower(unicode.ToUpper(r))

@@ -75,7 +75,7 @@ func (d *Desk) Look(ctx context.Context, file []byte, work func(*inference.Engin
 		case err != nil:
 			return refusal.Invalid.Mark(err)
 		}
-		if max(picture.Width, picture.Height) == photo.LongestSide {
+		if max(picture.Width, picture.Height) == photo.LongestSide && !isBaselineJPEG(file) {
 			// The full-size picture is garbage, and the next must not come on top of it.
 			debug.FreeOSMemory()
 		}
