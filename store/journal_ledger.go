@@ -14,17 +14,20 @@ func NewLedger[T any](j *Journal, p *People) Ledger[T] {
 	return Ledger[T]{sealedBucket[T]{j.db, p.keys.site, chainNames[changesChain]}, j}
 }
 
-// Append adds a value, and drops the oldest if there is no room.
-func (l Ledger[T]) Append(value T) error {
+// Append adds values, and drops the oldest if there is no room.
+func (l Ledger[T]) Append(values ...T) error {
 	return l.journal.change(true, func(w *change) error {
 		c := &w.Chains[changesChain]
-		sealed, err := l.seal(number(c.Tip.Seq+1), value)
-		if err == nil {
-			err = w.add(changesChain, c.Tip.Seq+1, sealed)
+		for _, value := range values {
+			sealed, err := l.seal(number(c.Tip.Seq+1), value)
+			if err == nil {
+				err = w.add(changesChain, c.Tip.Seq+1, sealed)
+			}
+			if err != nil {
+				return err
+			}
 		}
-		if err == nil {
-			_, err = w.prune(changesChain, c.Count-min(c.Count, max(1, l.journal.Limit/5)))
-		}
+		_, err := w.prune(changesChain, c.Count-min(c.Count, max(1, l.journal.Limit/5)))
 		return err
 	})
 }

@@ -158,25 +158,56 @@ func (p *People) Crop(personID, templateID string) (crop face.Image, err error) 
 
 // Create enrols a new person. Names need not differ.
 func (p *People) Create(name string, enrolments ...Enrolment) (Person, error) {
-	p.writing.Lock()
-	defer p.writing.Unlock()
-	person := NewPerson(name)
-	// The key comes first: after a crash, a key without a record does no harm.
-	if err := p.keys.add(person.ID); err != nil {
-		return Person{}, fmt.Errorf("save the person's key: %w", err)
-	}
-	return p.save(person, enrolments)
+	return p.addOne(Addition{Name: name, Enrolments: enrolments})
 }
 
 // Add gives a person more templates, all of them or none.
 func (p *People) Add(personID string, enrolments ...Enrolment) (Person, error) {
-	p.writing.Lock()
-	defer p.writing.Unlock()
-	person, err := p.Get(personID)
+	if personID == "" {
+		return Person{}, notFound(personID)
+	}
+	return p.addOne(Addition{PersonID: personID, Enrolments: enrolments})
+}
+
+func (p *People) addOne(a Addition) (Person, error) {
+	people, err := p.AddAll([]Addition{a})
 	if err != nil {
 		return Person{}, err
 	}
-	return p.save(person, enrolments)
+	return people[0], nil
+}
+
+// Addition is templates for the person of an id or, without one, for a new person of a name.
+type Addition struct {
+	PersonID, Name string
+	Enrolments     []Enrolment
+}
+
+// AddAll stores all the additions or none, and waits for the disk no more often
+// than for one. No two may be for the same person.
+func (p *People) AddAll(additions []Addition) (people []Person, err error) {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	people = make([]Person, len(additions))
+	var created []string
+	for i, a := range additions {
+		if a.PersonID == "" {
+			people[i] = NewPerson(a.Name)
+			created = append(created, people[i].ID)
+		} else if people[i], err = p.Get(a.PersonID); err != nil {
+			return nil, err
+		}
+	}
+	// The keys come first: after a crash, a key without a record does no harm.
+	if err := p.keys.add(created...); err != nil {
+		return nil, fmt.Errorf("save the person's key: %w", err)
+	}
+	return people, p.save(func(tx *bolt.Tx) (err error) {
+		for i := 0; i < len(people) && err == nil; i++ {
+			err = p.put(tx, &people[i], additions[i].Enrolments)
+		}
+		return err
+	})
 }
 
 // Rename changes a person's name.
@@ -188,7 +219,7 @@ func (p *People) Rename(id, name string) (Person, error) {
 		return Person{}, err
 	}
 	person.Name = name
-	return p.save(person, nil)
+	return person, p.save(func(tx *bolt.Tx) error { return p.put(tx, &person, nil) })
 }
 
 // RemoveTemplates deletes some of a person's templates with their crops, or
@@ -245,11 +276,11 @@ func (p *People) Remove(id string) error {
 	return err
 }
 
-func (p *People) save(person Person, enrolments []Enrolment) (Person, error) {
-	if err := p.db.update(func(tx *bolt.Tx) error { return p.put(tx, &person, enrolments) }); err != nil {
-		return Person{}, fmt.Errorf("save the person: %w", err)
+func (p *People) save(put func(*bolt.Tx) error) error {
+	if err := p.db.update(put); err != nil {
+		return fmt.Errorf("save the person: %w", err)
 	}
-	return person, nil
+	return nil
 }
 
 func (p *People) put(tx *bolt.Tx, person *Person, enrolments []Enrolment) error {

@@ -81,10 +81,16 @@ func (s *Service) recordFor(ctx context.Context, failure error, action, person s
 	if person != "" {
 		c.Person = &event.Person{ID: person}
 	}
-	// The change has been made, and the caller must not be told otherwise.
-	if err := s.changes.Append(c); err != nil {
-		s.log.Error("a change could not be journalled", "action", action, "by", c.By.Kind, "id", c.By.ID, "error", err)
-		s.Journal.Lost(fmt.Sprintf("a change (%s) could not be journalled", action))
-	}
+	s.recordAll(c)
 	return nil
+}
+
+// recordAll journals changes that have been made, so the caller must not be told of a failure.
+func (s *Service) recordAll(changes ...Change) {
+	if err := s.changes.Append(changes...); err != nil {
+		for _, c := range changes {
+			s.log.Error("a change could not be journalled", "action", c.Action, "by", c.By.Kind, "id", c.By.ID, "error", err)
+			s.Journal.Lost(fmt.Sprintf("a change (%s) could not be journalled", c.Action))
+		}
+	}
 }

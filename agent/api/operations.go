@@ -31,7 +31,7 @@ func (op Operation[In, Out]) Do(ctx context.Context, s *Service, in In) (out Out
 
 // routes are the operations that commands ask of a daemon.
 var routes = []route{
-	ListPeople, FindPerson, GetPerson, Enrol, RenamePerson, RemovePerson, RemoveTemplates, Search, VerifyEvents, AcceptFindings, ListChanges, GetStatus,
+	ListPeople, FindPerson, GetPerson, EnrolAll, RenamePerson, RemovePerson, RemoveTemplates, Search, VerifyEvents, AcceptFindings, ListChanges, GetStatus,
 	Invite, ListAccounts, AddAccount, ChangeAccount, RemoveAccount, ListTokens, AddToken, RevokeToken, ModelAdded, ModelRemoved,
 	ListCameras, GetPicture,
 	ListDoors, UnlockDoor, LockDoor, BeginLockdown, EndLockdown,

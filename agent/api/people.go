@@ -25,7 +25,6 @@ var (
 	GetCrop         = operation("crop", auth.Viewer, (*Service).getCrop)
 	Search          = operation("search", auth.Viewer, (*Service).search)
 	AddPerson       = operation("add", auth.Operator, (*Service).addPerson)
-	Enrol           = operation("enrol", auth.Operator, (*Service).enrol)
 	RenamePerson    = operation("rename", auth.Operator, (*Service).renamePerson)
 	RemoveTemplates = operation("remove-templates", auth.Operator, (*Service).removeTemplates)
 	RemovePerson    = operation("remove", auth.Operator, (*Service).removePerson)
@@ -112,18 +111,6 @@ func (s *Service) getCrop(ctx context.Context, of CropOf) (JPEG, error) {
 func (s *Service) addPerson(ctx context.Context, name string) (gallery.Person, error) {
 	p, err := s.Gallery.Add(name)
 	return p, s.recordFor(ctx, err, "person.add", p.ID)
-}
-
-func (s *Service) enrol(ctx context.Context, e gallery.Enrolment) (gallery.Enrolled, error) {
-	enrolled, err := s.Gallery.Enrol(e)
-	if len(enrolled.Added) == 0 {
-		return enrolled, err
-	}
-	action := "person.enrol"
-	if e.Force {
-		action = "person.enrol_forced"
-	}
-	return enrolled, s.recordFor(ctx, err, action, enrolled.Person.ID, enrolled.Added...)
 }
 
 func (s *Service) renamePerson(ctx context.Context, r Renaming) (gallery.Person, error) {

@@ -7,6 +7,7 @@ import (
 
 	"lintel/agent/refusal"
 	"lintel/face"
+	"lintel/inference/match"
 	"lintel/store"
 )
 
@@ -51,49 +52,98 @@ func (d Doubt) Error() string { return string(d) }
 
 // Enrol adds views to the person of that name, who is created if need be.
 func (g *Gallery) Enrol(e Enrolment) (Enrolled, error) {
-	name, err := CleanName(e.Name)
-	if err != nil {
-		return Enrolled{}, err
-	}
+	enrolled, failures := g.EnrolAll([]Enrolment{e})
+	return enrolled[0], failures[0]
+}
+
+// EnrolAll is Enrol for each in turn, except that those which have no bearing
+// on one another are stored together.
+func (g *Gallery) EnrolAll(all []Enrolment) ([]Enrolled, []error) {
 	g.changing.Lock()
 	defer g.changing.Unlock()
+	b := batch{Gallery: g, enrolled: make([]Enrolled, len(all)), failures: make([]error, len(all))}
+	for i, e := range all {
+		b.failures[i] = b.offer(i, e)
+	}
+	b.store()
+	return b.enrolled, b.failures
+}
 
+// batch holds the outcomes of some enrolments, and those that have passed but are not yet stored.
+type batch struct {
+	*Gallery
+	enrolled []Enrolled
+	failures []error
+
+	waiting []store.Addition
+	// places are those of the waiting among the outcomes.
+	places []int
+}
+
+func (b *batch) offer(place int, e Enrolment) error {
+	name, err := CleanName(e.Name)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(b.waiting, func(a store.Addition) bool { return a.Name == name || resembles(a.Enrolments, e.Views) }) {
+		b.store()
+	}
 	var p store.Person
-	if known := g.byName[name]; known != nil {
-		if p, err = g.people.Get(known.ID); err != nil {
-			return Enrolled{}, err
+	if known := b.byName[name]; known != nil {
+		if p, err = b.people.Get(known.ID); err != nil {
+			return err
 		}
 	}
 	if slices.ContainsFunc(p.Templates, func(t store.Template) bool { return t.Source == e.Source }) {
-		return Enrolled{Person: summary(&p)}, nil
+		b.enrolled[place].Person = summary(&p)
+		return nil
 	}
 	if len(p.Templates)+len(e.Views) > maxTemplates {
-		return Enrolled{}, refusal.Invalid.Errorf("%q has %d templates, and %d is the limit; a few good photos are enough", name, len(p.Templates), maxTemplates)
+		return refusal.Invalid.Errorf("%q has %d templates, and %d is the limit; a few good photos are enough", name, len(p.Templates), maxTemplates)
 	}
-	warning, doubt := g.vet(p, e.Views)
+	warning, doubt := b.vet(p, e.Views)
 	if doubt != "" && !e.Force {
-		return Enrolled{}, doubt
+		return doubt
 	}
-
-	additions := make([]store.Enrolment, len(e.Views))
-	for i, v := range e.Views {
+	addition := store.Addition{PersonID: p.ID, Name: name}
+	for _, v := range e.Views {
 		template := store.Template{Model: v.Model, Embedding: v.Embedding.Pack(), Traits: v.Traits, Source: e.Source, Added: time.Now()}
-		additions[i] = store.Enrolment{Template: template, Crop: v.Crop}
+		addition.Enrolments = append(addition.Enrolments, store.Enrolment{Template: template, Crop: v.Crop})
 	}
-	if p.ID == "" {
-		p, err = g.people.Create(name, additions...)
-	} else {
-		p, err = g.people.Add(p.ID, additions...)
+	b.enrolled[place].Warning, b.waiting, b.places = warning, append(b.waiting, addition), append(b.places, place)
+	return nil
+}
+
+// resembles reports whether vet could have anything to say of the views, once those templates are stored.
+func resembles(templates []store.Enrolment, views []View) bool {
+	for _, e := range templates {
+		for _, v := range views {
+			if v.Model == e.Template.Model && v.Scale.Score(e.Template.Embedding.Cosine(v.Embedding)) >= min(lookAlike, match.LeastThreshold) {
+				return true
+			}
+		}
 	}
-	if err != nil {
-		return Enrolled{}, err
+	return false
+}
+
+func (b *batch) store() {
+	if len(b.waiting) == 0 {
+		return
 	}
-	g.set(p.ID, &p)
-	enrolled := Enrolled{Person: summary(&p), Warning: warning}
-	for _, t := range p.Templates[len(p.Templates)-len(additions):] {
-		enrolled.Added = append(enrolled.Added, t.ID)
+	people, err := b.people.AddAll(b.waiting)
+	for i, place := range b.places {
+		if err != nil {
+			b.enrolled[place], b.failures[place] = Enrolled{}, err
+			continue
+		}
+		p, enrolled := &people[i], &b.enrolled[place]
+		b.set(p.ID, p)
+		enrolled.Person = summary(p)
+		for _, t := range p.Templates[len(p.Templates)-len(b.waiting[i].Enrolments):] {
+			enrolled.Added = append(enrolled.Added, t.ID)
+		}
 	}
-	return enrolled, nil
+	b.waiting, b.places = nil, nil
 }
 
 // vet compares the views that are meant for p, who may be new, with everyone.

@@ -110,19 +110,26 @@ func (a *app) enroll(ctx context.Context, items []enrol.Item, options enrolOptio
 			return enrolment, err
 		},
 		func(file string, enrolment gallery.Enrolment) error {
-			e.offer(ctx, file, enrolment)
+			if e.waiting = append(e.waiting, heldFile{file: file, enrolment: enrolment}); len(e.waiting) > min(len(items)/mostAtOnce, mostAtOnce-1) {
+				e.offer(ctx)
+			}
 			return nil
 		})
+	e.offer(ctx)
 	refused := e.settle(ctx)
 	return cmp.Or(e.failure, err, refused)
 }
+
+// mostAtOnce is how many files of a large folder share one wait for the disk.
+const mostAtOnce = 32
 
 // enroller holds back the files that the gallery refuses. A photo that is unlike
 // a person's first may be like a later one, and the files' order must not decide.
 type enroller struct {
 	*app
 	client *api.Client
-	held   []heldFile
+	// waiting are yet to be offered.
+	waiting, held []heldFile
 	// doors go to each person of whom a file is enrolled; given has their ids.
 	doors   []string
 	given   map[string]bool
@@ -135,12 +142,29 @@ type heldFile struct {
 	refusal   error
 }
 
-func (e *enroller) offer(ctx context.Context, file string, enrolment gallery.Enrolment) {
-	enrolled, err := api.Enrol.Call(ctx, e.client, enrolment)
-	if err != nil {
-		e.held = append(e.held, heldFile{file, enrolment, err})
+func (e *enroller) offer(ctx context.Context) {
+	if len(e.waiting) == 0 {
 		return
 	}
+	var enrolments []gallery.Enrolment
+	for _, h := range e.waiting {
+		enrolments = append(enrolments, h.enrolment)
+	}
+	attempts, err := api.EnrolAll.Call(ctx, e.client, enrolments)
+	for i, h := range e.waiting {
+		if h.refusal = err; err == nil && attempts[i].Refusal != "" {
+			h.refusal = errors.New(attempts[i].Refusal)
+		}
+		if h.refusal != nil {
+			e.held = append(e.held, h)
+		} else {
+			e.report(ctx, h.file, attempts[i].Enrolled)
+		}
+	}
+	e.waiting = nil
+}
+
+func (e *enroller) report(ctx context.Context, file string, enrolled gallery.Enrolled) {
 	outcome := "enrolled"
 	if len(enrolled.Added) == 0 {
 		outcome = "already enrolled"
@@ -162,7 +186,8 @@ func (e *enroller) settle(ctx context.Context) error {
 		held := e.held
 		e.held = nil
 		for _, h := range held {
-			e.offer(ctx, h.file, h.enrolment)
+			e.waiting = append(e.waiting, h)
+			e.offer(ctx)
 		}
 		if len(e.held) == len(held) {
 			break

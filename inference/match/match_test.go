@@ -78,7 +78,7 @@ func TestStricterLevelsAndLargerGalleriesNeverLowerAThreshold(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := traits.Draw(t, "template"), traits.Draw(t, "probe")
-		require.GreaterOrEqual(t, threshold(Relaxed, a, b), float32(0.3))
+		require.GreaterOrEqual(t, threshold(Relaxed, a, b), float32(LeastThreshold-1e-6))
 		require.LessOrEqual(t, threshold(Relaxed, a, b), threshold(Standard, a, b)+1e-6)
 		require.Less(t, threshold(Standard, a, b), threshold(Strict, a, b))
 		require.GreaterOrEqual(t, min(Relaxed.surcharge(&a, &b), Strict.surcharge(&a, &b)), float32(leastSurcharge))

@@ -43,6 +43,9 @@ const (
 	leastSurcharge = forUnlikeViews
 )
 
+// LeastThreshold is the lowest that any comparison has, at any level.
+const LeastThreshold = least - tenfold + leastSurcharge
+
 func (l Level) tenfolds() float32 {
 	switch l {
 	case Relaxed:
