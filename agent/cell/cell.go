@@ -4,6 +4,8 @@ package cell
 import (
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Some spreadsheets split a row at semicolons or tabs, whatever its quotes, so a cell may begin after one too.
@@ -17,7 +19,8 @@ var bare, guarded = regexp.MustCompile(start + formula), regexp.MustCompile(star
 
 // Guard puts an apostrophe before whatever could begin a formula.
 func Guard(text string) string {
-	if !strings.ContainsAny(text, signs) {
+	first, _ := utf8.DecodeRuneInString(text)
+	if unicode.IsLetter(first) && !strings.ContainsAny(text, ";\t\r\n") || !strings.ContainsAny(text, signs) {
 		return text
 	}
 	return bare.ReplaceAllString(text, "$1'$2")
