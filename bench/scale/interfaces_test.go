@@ -19,22 +19,25 @@ func BenchmarkInterfaces(b *testing.B) {
 	t := &table{heads: []string{"ms (of the processor)", "10 people, 50 events", "10,000 and 50,000", "100,000 and 500,000"}}
 	defer t.print()
 	for _, size := range [][2]int{{10, 50}, {10_000, 50_000}, {100_000, 500_000}} {
-		broker := mqtttest.StartMosquitto(b, mqtttest.Config{})
-		s := newSite(b, fmt.Sprintf("mqtt: {url: %q}\ndoors: [{name: front, asks: any}]\n", broker.URL()))
-		s.fill(crowd, size[0], size[1])
-		v := visit{s, t, glob(b, "clip_people/B/*")[0]}
-		t.add("No daemon: `people import`, a permit for each", "%v", s.run("people", "import", s.write("roster.csv", roster(size[0]))))
-		v.commands("No daemon")
-		t.add("`serve`, to its first answer", "%v", s.serve())
-		t.add("The daemon then, MB", "%d", s.megabytes("VmRSS"))
-		v.commands("Daemon")
-		v.api()
-		v.compreFace()
-		v.mqtt(broker)
-		t.add("The daemon at its largest, MB", "%d", s.megabytes("VmHWM"))
-		s.stop()
-		broker.Stop()
+		b.Run(fmt.Sprint(size[0]), func(b *testing.B) { timeSite(b, t, crowd, size[0], size[1]) })
 	}
+}
+
+func timeSite(b *testing.B, t *table, crowd crowd, people, events int) {
+	broker := mqtttest.StartMosquitto(b, mqtttest.Config{})
+	s := newSite(b, fmt.Sprintf("mqtt: {url: %q}\ndoors: [{name: front, asks: any}]\n", broker.URL()))
+	s.fill(crowd, people, events)
+	v := visit{s, t, glob(b, "clip_people/B/*")[0]}
+	t.add("No daemon: `people import`, a permit for each", "%v", s.run("people", "import", s.write("roster.csv", roster(people))))
+	v.commands("No daemon")
+	t.add("`serve`, to its first answer", "%v", s.serve())
+	t.add("The daemon then, MB", "%d", s.megabytes("VmRSS"))
+	v.commands("Daemon")
+	v.api()
+	v.compreFace()
+	v.mqtt(broker)
+	t.add("The daemon at its largest, MB", "%d", s.megabytes("VmHWM"))
+	s.stop()
 }
 
 // visit fills one column.
@@ -117,7 +120,9 @@ func (v visit) mqtt(broker *mqtttest.Mosquitto) {
 		c := v.call(nil, "PUT doors/front/lockdown")
 		c.wall = subscriber.Wait(func(m mqtttest.Message) bool { return m.Topic == "lintel/hall/door" && m.At.After(began) }).At.Sub(began)
 		v.call(nil, "DELETE doors/front/lockdown")
-		subscriber.Wait(func(m mqtttest.Message) bool { return strings.Contains(m.Payload, "lockdown_ended") && m.At.After(began) })
+		subscriber.Wait(func(m mqtttest.Message) bool {
+			return strings.Contains(m.Payload, "lockdown_ended") && m.At.After(began)
+		})
 		return c
 	})
 }
