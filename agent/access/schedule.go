@@ -39,6 +39,8 @@ var (
 	dayGroups = map[string]days{"always": everyDay, "daily": everyDay, "weekdays": 0b0111110, "weekends": 0b1000001, "holidays": 1 << holiday, "hol": 1 << holiday}
 	dash      = regexp.MustCompile(`\s*[-–—]\s*`)
 	hours     = regexp.MustCompile(`^(\d\d?)[:.]([0-5]\d)-(\d\d?)[:.]([0-5]\d)$`)
+	// twelveHour is hours such as 9:00-5:00, whose end may well be meant for the afternoon.
+	twelveHour = regexp.MustCompile(`^(0?[1-9]|1[0-2])[:.]\d\d-[1-9][:.]`)
 )
 
 // ParseSchedule reads days, each run of them followed by its hours. Days
@@ -71,6 +73,9 @@ func (s *Schedule) addClause(words []string) error {
 		hours, ok := parseSpan(word)
 		if !ok {
 			return refusal.Invalid.Errorf("%q is neither days nor hours; write such as \"mon-fri 08:00-18:00, sat 22:00-02:00\" or \"always\"", word)
+		}
+		if twelveHour.MatchString(word) {
+			return refusal.Invalid.Errorf("%s could end in the morning or the afternoon; use the 24-hour clock with two digits, as in 09:00-17:00", word)
 		}
 		if chosen == 0 {
 			if len(words) > 1 && slices.ContainsFunc(words, func(w string) bool { _, ok := parseDays(w); return ok }) {

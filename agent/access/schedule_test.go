@@ -42,6 +42,17 @@ func TestSchedules(t *testing.T) {
 	}
 }
 
+func TestHoursThatCouldEndInTheAfternoonAreRefused(t *testing.T) {
+	for _, text := range []string{"mon-fri 9:00-5:00", "09:00-5:30", "8:00-12:00, 1:00-5:00"} {
+		_, err := ParseSchedule(text)
+		require.ErrorContains(t, err, "24-hour clock", text)
+	}
+	for _, text := range []string{"09:00-05:00", "22:00-6:00", "8:00-18:00"} {
+		_, err := ParseSchedule(text)
+		require.NoError(t, err, text)
+	}
+}
+
 func TestHoursFollowTheWallClockAcrossItsChanges(t *testing.T) {
 	minutesOpen := func(hours, saturday string) (n int) {
 		s, start := schedule(t, hours), at(t, saturday+" 12:00")
