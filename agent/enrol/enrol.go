@@ -22,6 +22,7 @@ func File(ctx context.Context, engine *inference.Engine, path string, pick int) 
 	case err != nil:
 		return gallery.Enrolment{}, err
 	}
+	defer photo.Recycle(picture)
 	return Photo(engine, picture, pick)
 }
 

@@ -7,14 +7,14 @@ import "lintel/face"
 func shrink(read rowReader, width, height, longest int) face.Image {
 	side := max(width, height)
 	if side <= longest {
-		out := face.NewImage(width, height)
+		out := newImage(width, height)
 		for y := range height {
 			read(y, out.Pix[3*width*y:][:3*width])
 		}
 		return out
 	}
 	scaled := func(length int) int { return max(1, (length*longest+side/2)/side) }
-	out := face.NewImage(scaled(width), scaled(height))
+	out := newImage(scaled(width), scaled(height))
 
 	// In whole units, an old row is out.Height high and a new one is height high.
 	row, sums := make([]byte, 3*width), make([]uint32, 3*width)

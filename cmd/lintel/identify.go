@@ -44,6 +44,7 @@ func (a *app) identify(ctx context.Context, files []string) error {
 			if err != nil {
 				return nil, err
 			}
+			defer photo.Recycle(picture)
 			return watch.Identify(engine, picture, float32(a.config.Recognition.MinFace), search)
 		},
 		func(file string, faces []watch.Face) error {
