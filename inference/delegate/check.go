@@ -50,15 +50,19 @@ func check(reference, n network, shape models.Shape, form models.Form) (float64,
 	return gap, nil
 }
 
+func knownPicture(shape models.Shape, number int) []byte {
+	return Drawing(shape.Width, shape.Height, [knownPictures]float32{0.9, 0.7, 0.5, 0.3}[number], uint64(number)).Pix
+}
+
 // answers are indexed by output, then by picture.
 func answers(n network, shape models.Shape) ([][][]float32, error) {
 	all := make([][][]float32, n.Outputs())
-	for seed := range uint64(knownPictures) {
-		picture := Drawing(shape.Width, shape.Height, []float32{0.9, 0.7, 0.5, 0.3}[seed], seed)
-		if len(picture.Pix) != len(n.Pixels()) {
+	for number := range knownPictures {
+		picture := knownPicture(shape, number)
+		if len(picture) != len(n.Pixels()) {
 			return nil, fmt.Errorf("the model's input is not %dx%d", shape.Width, shape.Height)
 		}
-		copy(n.Pixels(), picture.Pix)
+		copy(n.Pixels(), picture)
 		if err := n.Run(); err != nil {
 			return nil, err
 		}

@@ -67,7 +67,7 @@ type child struct {
 	library  *models.Library
 	spec     Spec
 	device   device
-	networks map[models.Shape]network
+	networks map[models.Shape]*watched
 }
 
 // Child answers the process that started this one, until that lets go.
@@ -76,7 +76,7 @@ func Child(ctx context.Context) error {
 	unix.CloseOnExec(requestsFD)
 	unix.CloseOnExec(repliesFD)
 	requests, replies := gob.NewDecoder(os.NewFile(requestsFD, "requests")), gob.NewEncoder(os.NewFile(repliesFD, "replies"))
-	c := child{networks: map[models.Shape]network{}}
+	c := child{networks: map[models.Shape]*watched{}}
 	for {
 		var q request
 		if err := requests.Decode(&q); errors.Is(err, io.EOF) {
@@ -97,7 +97,7 @@ func Child(ctx context.Context) error {
 func (c *child) answer(ctx context.Context, q request) (r reply, err error) {
 	switch {
 	case q.Run != nil:
-		r.Outputs, err = c.run(*q.Run)
+		r.Outputs, err = c.networks[q.Run.Shape].answer(q.Run.Pixels)
 	case q.Load != nil:
 		r.Trial, err = c.load(ctx, *q.Load)
 	case q.Open != nil:
@@ -145,19 +145,11 @@ func (c *child) load(ctx context.Context, q loadRequest) (t trial, err error) {
 		err = n.Run()
 		t.Took = time.Since(start)
 	}
+	if err == nil {
+		c.networks[q.Shape], err = watch(n, q.Shape)
+	}
 	if err != nil {
 		n.Close()
-		return t, err
 	}
-	c.networks[q.Shape] = n
-	return t, nil
-}
-
-func (c *child) run(q runRequest) (outputs [][]float32, err error) {
-	n := c.networks[q.Shape]
-	copy(n.Pixels(), q.Pixels)
-	for i := range n.Outputs() {
-		outputs = append(outputs, n.Output(i))
-	}
-	return outputs, n.Run()
+	return t, err
 }

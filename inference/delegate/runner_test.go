@@ -123,7 +123,7 @@ func TestAFaultyDelegateGetsNoWork(t *testing.T) {
 
 func TestADelegateThatFailsLaterGivesWay(t *testing.T) {
 	plugin := delegatetest.Plugin(t)
-	for fault, reason := range map[string]string{"crash": "it crashed", "hang": "it hung", "nan": "not a number"} {
+	for fault, reason := range map[string]string{"crash": "it crashed", "hang": "it hung", "nan": "not a number", "wrong": errChanged.Error(), "stuck": errChanged.Error()} {
 		t.Run(fault, func(t *testing.T) {
 			trigger := filepath.Join(t.TempDir(), "now")
 			r := newRunner(t, Options{Spec: Spec{Name: plugin, Options: []string{"fault=" + fault, "after=" + trigger}}, Wait: true})
@@ -139,6 +139,27 @@ func TestADelegateThatFailsLaterGivesWay(t *testing.T) {
 			require.True(t, r.worker.hasEnded(10*time.Second))
 		})
 	}
+}
+
+func TestADetectorThatGoesWrongIsFoundOut(t *testing.T) {
+	trigger := filepath.Join(t.TempDir(), "now")
+	r := newRunner(t, Options{Spec: Spec{Name: delegatetest.Plugin(t), Options: []string{"fault=wrong", "after=" + trigger}}, Wait: true})
+	shape := models.Shape{ID: models.YuNet, Width: 64, Height: 64}
+	done, _, _ := delegated(t, r, shape)
+	require.True(t, done, r.Fault())
+	n, err := r.library.LoadAs(t.Context(), shape, models.Choice{Form: models.Float})
+	require.NoError(t, err)
+	defer n.Close()
+	serves := func(runs int) (served int) {
+		for served < runs && r.Run(shape, n) {
+			served++
+		}
+		return served
+	}
+	require.Equal(t, knownPictures*detectorRuns, serves(knownPictures*detectorRuns), r.Fault())
+	require.NoError(t, os.WriteFile(trigger, nil, 0o600))
+	require.Less(t, serves(detectorRuns), detectorRuns)
+	require.ErrorContains(t, r.Fault(), errChanged.Error())
 }
 
 func TestACrashInInt8LeavesFloat(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"os/exec"
 	"slices"
@@ -132,11 +131,6 @@ func (w *worker) load(shape models.Shape, form models.Form, patience time.Durati
 // run takes a network that did as t says in its trial.
 func (w *worker) run(shape models.Shape, pixels []byte, t trial) ([][]float32, error) {
 	r, err := w.ask(request{Run: &runRequest{shape, pixels}}, runPatience+10*t.Took)
-	for _, output := range r.Outputs {
-		if slices.ContainsFunc(output, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }) {
-			return nil, errors.New("it gave a value that is not a number")
-		}
-	}
 	return r.Outputs, err
 }
 

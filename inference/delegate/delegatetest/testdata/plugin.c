@@ -1,7 +1,7 @@
 // A TFLite external delegate that computes ADD and DEQUANTIZE, and the custom
 // operator "stand-in", which is DEQUANTIZE as the stand-in compiler leaves it.
 //
-// Options: fault=refuse|idle|wrong|crash|crash-in-int8|hang|nan, and after=FILE, which holds
+// Options: fault=refuse|idle|wrong|stuck|crash|crash-in-int8|hang|nan, and after=FILE, which holds
 // the fault back until that file exists.
 
 #include <math.h>
@@ -124,6 +124,7 @@ static float get(const Tensor *t, size_t i) {
 static int kernel_invoke(Context *context, Node *node) {
 	if (has_fault("crash")) raise(SIGSEGV);
 	while (has_fault("hang")) pause();
+	if (has_fault("stuck")) return 0;
 	float factor = has_fault("wrong") ? 0.3f : has_fault("nan") ? NAN : 1;
 	Kernel *k = node->user_data;
 	for (Step *s = k->steps; s < k->steps + k->count; s++) {
