@@ -7,19 +7,32 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
+
+const serviceUnit = "lintel.service"
 
 // Unit is the Service that systemd runs on that data folder.
 type Unit struct{ DataDir string }
 
 // Restart does not wait, as a broken version may never be ready.
 func (Unit) Restart() error {
-	if said, err := exec.Command("systemctl", "--no-block", "restart", "lintel.service").CombinedOutput(); err != nil {
+	if said, err := exec.Command("systemctl", "--no-block", "restart", serviceUnit).CombinedOutput(); err != nil {
 		return fmt.Errorf("restarting the service: %w: %s", err, said)
 	}
 	return nil
+}
+
+// Crashes asks systemd, which the daemon cannot mislead.
+func (Unit) Crashes(ctx context.Context) (int, error) {
+	said, err := exec.CommandContext(ctx, "systemctl", "show", "--value", "--property=NRestarts", serviceUnit).Output()
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(strings.TrimSpace(string(said)))
 }
 
 // Vitals asks through a child that is the daemon's user, so that root opens nothing of the daemon's.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 )
@@ -26,6 +27,8 @@ type Service interface {
 	// Restart need not wait for the start.
 	Restart() error
 	Vitals(context.Context) (Vitals, error)
+	// Crashes counts the times that it was started again unasked. A Restart may set that back to 0.
+	Crashes(context.Context) (int, error)
 }
 
 // Trial is what a new version must do: within Limit, stay healthy for Steady.
@@ -33,8 +36,16 @@ type Trial struct{ Limit, Steady time.Duration }
 
 // run returns why the version has failed, if it has.
 func (t Trial) run(ctx context.Context, service Service, version string, before Vitals) error {
+	// The doors are unattended while it is down, so they do not wait out the limit.
+	const crashesAllowed = 1
 	var started, healthySince time.Time
+	earlierCrashes := math.MaxInt
 	return t.await(ctx, func(ctx context.Context) error {
+		if crashes, err := service.Crashes(ctx); err == nil {
+			if earlierCrashes = min(earlierCrashes, crashes); crashes-earlierCrashes > crashesAllowed {
+				return errKeepsStopping
+			}
+		}
 		now, err := vitalsOf(ctx, service, version)
 		if err == nil {
 			err = now.noWorseThan(before)
@@ -53,14 +64,14 @@ func (t Trial) run(ctx context.Context, service Service, version string, before 
 	})
 }
 
-// await checks until the check passes. Past the limit, it returns the last failure.
+// await checks until the check passes, or is errKeepsStopping. Past the limit, it returns the last failure.
 func (t Trial) await(parent context.Context, check func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(parent, t.Limit)
 	defer cancel()
 	for failure := errNoAnswer; ; {
 		err := check(ctx)
-		if err == nil {
-			return nil
+		if err == nil || errors.Is(err, errKeepsStopping) {
+			return err
 		} else if ctx.Err() == nil {
 			failure = err
 		}
@@ -75,7 +86,10 @@ func (t Trial) await(parent context.Context, check func(context.Context) error) 
 	}
 }
 
-var errNoAnswer = errors.New("it did not start, or did not answer; see `journalctl -u lintel`")
+var (
+	errNoAnswer      = errors.New("it did not start, or did not answer; see `journalctl -u lintel`")
+	errKeepsStopping = errors.New("it keeps stopping; see `journalctl -u lintel`")
+)
 
 func vitalsOf(ctx context.Context, service Service, version string) (Vitals, error) {
 	v, err := service.Vitals(ctx)

@@ -2,6 +2,7 @@ package update
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -26,6 +27,8 @@ type board struct {
 	// ails changes what the new version says of itself, some time after its start.
 	ails    func(v *Vitals, age time.Duration)
 	started time.Time
+	// crashes is systemd's count, some time after a start.
+	crashes func(age time.Duration) int
 }
 
 func newBoard(t *testing.T) *board {
@@ -52,6 +55,13 @@ func (b *board) Vitals(context.Context) (Vitals, error) {
 		b.ails(&v, time.Since(b.started))
 	}
 	return v, nil
+}
+
+func (b *board) Crashes(context.Context) (int, error) {
+	if b.crashes == nil {
+		return 0, errors.New("systemd does not answer")
+	}
+	return b.crashes(time.Since(b.started)), nil
 }
 
 func (b *board) install(bundle []byte) Progress {
@@ -93,6 +103,29 @@ func TestWhatATrialHoldsAgainstAVersion(t *testing.T) {
 					require.Equal(t, []any{WentBack, "v1.0.0", 2}, []any{p.Stage, b.runs, b.restarts})
 					require.Equal(t, []string{lockFile, stateFile}, filesIn(b.Home.Dir))
 				}
+			})
+		})
+	}
+}
+
+func TestAVersionThatKeepsStoppingGoesBackAtOnce(t *testing.T) {
+	const restartSec = 3 * time.Second
+	for name, c := range map[string]struct {
+		crashes func(age time.Duration) int
+		end     Stage
+		within  time.Duration
+	}{
+		"it cannot start":             {func(age time.Duration) int { return int(age / restartSec) }, WentBack, 10 * time.Second},
+		"an old count is cleared":     {func(age time.Duration) int { return cmp.Or(int(age/restartSec), 500) }, WentBack, 10 * time.Second},
+		"it stops once":               {func(age time.Duration) int { return min(1, int(age/restartSec)) }, Installed, time.Minute},
+		"only the one before crashed": {func(time.Duration) int { return 500 }, Installed, time.Minute},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				b, began := newBoard(t), time.Now()
+				b.Trial, b.crashes = Trial{3 * time.Minute, 45 * time.Second}, c.crashes
+				require.Equal(t, c.end, b.install(b.bundle(next, programs()...)).Stage)
+				require.LessOrEqual(t, time.Since(began), c.within)
 			})
 		})
 	}
