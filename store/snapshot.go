@@ -19,7 +19,7 @@ import (
 const Format = formatVersion
 
 // ErrFrozen refuses a change that taking back a snapshot would undo.
-var ErrFrozen = errors.New("an update that converts the data is on trial, and going back would undo this change; try again when it has ended, in a few minutes")
+var ErrFrozen = errors.New("an update that converts the data is on trial, and going back would undo this change; try again in a few minutes. Meanwhile you can still suspend or remove a person, and take away a card, a PIN, a group or a door")
 
 // A snapshot is a folder that bears its format's number. It is whole once it has that name.
 const (
@@ -40,14 +40,20 @@ func snapshotOf(dir string, format int) string {
 
 // admitChange keeps people.db as it is for as long as a snapshot could replace it.
 func (d *database) admitChange() error {
-	if dir, name := filepath.Split(d.path); name == peopleFile {
-		for format := range Format + 1 {
-			if durable.Exists(snapshotOf(dir, format)) {
-				return ErrFrozen
-			}
-		}
+	if dir, name := filepath.Split(d.path); name == peopleFile && snapshotIn(dir) != "" {
+		return ErrFrozen
 	}
 	return nil
+}
+
+// snapshotIn is empty if the data folder has none.
+func snapshotIn(dir string) string {
+	for format := range Format + 1 {
+		if snapshot := snapshotOf(dir, format); durable.Exists(snapshot) {
+			return snapshot
+		}
+	}
+	return ""
 }
 
 // TakeSnapshot keeps a copy of the databases, which have that format, unless there is one.
