@@ -52,8 +52,16 @@ func install(t *testing.T) *installation {
 	in.env = append(in.env, "PATH="+in.path("stand-in")+":"+os.Getenv("PATH"))
 	in.shell(`umask 022; mkdir -p usr/bin usr/lib/lintel updates stand-in
 		cp "$REPOSITORY"/bin/lintel "$REPOSITORY"/bin/lintel-capture usr/bin; ln -s "$PWD/updates" usr/lib/lintel/updates
-		printf '#!/bin/sh\n[ "$*" = "--no-block restart lintel.service" ] && : >%s\n' >stand-in/systemctl; chmod +x stand-in/systemctl
-		minisign -GW -p update.pub -s update.key`, in.path("restart"))
+		minisign -GW -p update.pub -s update.key
+		cat >stand-in/systemctl <<-END
+			#!/bin/sh
+			case "\$*" in
+			'--no-block restart lintel.service') : >"$PWD/restart" ;;
+			'show --value --property=NRestarts lintel.service') cat "$PWD/crashes" ;;
+			*) exit 1 ;;
+			esac
+		END
+		chmod +x stand-in/systemctl`)
 	in.program = in.path("usr/bin/lintel")
 	in.packaged = in.commandVersion()
 	in.allow(60, "")
@@ -76,7 +84,7 @@ func (in *installation) build(version string, flags ...string) string {
 func (in *installation) bundle(version, lintel, capture string) string {
 	file := in.path(version + ".bundle")
 	in.shell(`mkdir -p tree/bin tree/lib/lintel; cp %q tree/bin/lintel; cp %q tree/bin/lintel-capture
-		"$REPOSITORY"/systemd/bundle tree %s %s %s update.key %q`, lintel, capture, version, update.Running("").System, runtime.GOARCH, file)
+		GZIP=-1 "$REPOSITORY"/systemd/bundle tree %s %s %s update.key %q`, lintel, capture, version, update.Running("").System, runtime.GOARCH, file)
 	return file
 }
 
@@ -140,11 +148,14 @@ func (in *installation) unitCommand(ctx context.Context, unit, key string, log *
 
 func (in *installation) supervise(ctx context.Context, log *os.File) {
 	const beat = 20 * time.Millisecond
-	for ; ctx.Err() == nil; time.Sleep(5 * beat) {
+	for crashes := 0; ctx.Err() == nil; time.Sleep(beat) {
 		if in.unplugged.Load() {
 			continue
 		}
-		_ = os.Remove(in.path("restart"))
+		if crashes++; os.Remove(in.path("restart")) == nil {
+			crashes = 0
+		}
+		_ = os.WriteFile(in.path("crashes"), fmt.Appendln(nil, crashes), 0o600)
 		life, stop := context.WithCancel(ctx)
 		if daemon := in.unitCommand(life, "lintel.service", "ExecStart", log); daemon.Start() == nil {
 			in.daemon.Store(daemon.Process)
@@ -155,7 +166,9 @@ func (in *installation) supervise(ctx context.Context, log *os.File) {
 					}
 				}
 			}()
-			_ = daemon.Wait()
+			if daemon.Wait() != nil {
+				time.Sleep(5 * beat)
+			}
 		}
 		stop()
 	}

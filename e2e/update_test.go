@@ -28,36 +28,33 @@ const (
 )
 
 func TestUpdates(t *testing.T) {
-	in := install(t)
-	in.enrolClipPeople("A")
-	newer := in.build(goodVersion)
-	blind := in.bundle(goodVersion, newer, deadProgram)
-	in.shell("mv %q blind.bundle", blind)
-	good, dead := in.bundle(goodVersion, newer, program+"-capture"), in.bundle(deadVersion, deadProgram, deadProgram)
-	in.boot()
-	step := func(name string, do func()) {
-		passed := t.Run(name, func(t *testing.T) {
-			in.T = t
-			in.reset()
-			do()
+	maker := install(t)
+	newer, blind := maker.build(goodVersion), maker.path("blind.bundle")
+	require.NoError(t, os.Rename(maker.bundle(goodVersion, newer, deadProgram), blind))
+	good, dead := maker.bundle(goodVersion, newer, program+"-capture"), maker.bundle(deadVersion, deadProgram, deadProgram)
+	// Each spends most of its time waiting, so each has a board of its own.
+	onABoard := func(name string, do func(in *installation)) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			in := install(t)
+			in.shell("cp %q .", maker.path("update.pub"))
+			in.enrolClipPeople("A")
+			in.boot()
+			do(in)
 		})
-		if in.T = t; !passed {
-			t.FailNow()
-		}
 	}
-	step("killed at each step of a good update", func() {
+	onABoard("killed at each step of a good update", func(in *installation) {
 		steps := in.killAtEachStep(good, 0, goodVersion)
 		require.Equal(in, []string{"verifying", "unpacking", "trial", "watching", "installed", "removing"}, steps)
 	})
-	step("killed at each step of going back", func() {
-		in.allow(2, "")
+	onABoard("killed at each step of going back", func(in *installation) {
 		steps := in.killAtEachStep(dead, 3, in.packaged)
 		require.Equal(in, []string{"watching", "going_back", "waiting", "removing", "went_back"}, steps)
 	})
-	step("a power cut in mid-trial", func() { in.cutPower(good) })
-	step("only a camera that worked is held against it", func() { in.judgeCameras(good, in.path("blind.bundle")) })
-	step("over HTTP", func() { in.updateOverHTTP(good, dead) })
-	step("beside apt", func() { in.besideApt(good, newer) })
+	onABoard("a power cut in mid-trial", func(in *installation) { in.cutPower(good) })
+	onABoard("only a camera that worked is held against it", func(in *installation) { in.judgeCameras(good, blind) })
+	onABoard("over HTTP", func(in *installation) { in.updateOverHTTP(good, dead) })
+	onABoard("beside apt", func(in *installation) { in.besideApt(good, newer) })
 }
 
 var stepInLog = regexp.MustCompile(`msg=(?:stage stage=|"?)(\w+)`)
@@ -167,13 +164,12 @@ func (in *installation) judgeCameras(good, blind string) {
 
 	in.allow(60, cameras)
 	in.eventually("the camera works", frontWorks)
-	server := httptest.NewServer(http.FileServer(http.Dir(in.dir)))
+	server := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(good))))
 	defer server.Close()
 	o = in.update(server.URL + "/" + filepath.Base(good))
 	require.Zero(in, o.status, o)
 	in.runs(goodVersion)
 	require.NotEmpty(in, in.vitals().Parts["camera back"])
-	in.allow(60, "")
 }
 
 func (in *installation) updateOverHTTP(good, dead string) {
@@ -194,11 +190,11 @@ func (in *installation) updateOverHTTP(good, dead string) {
 		return fetched[updates.Status](c, "/update").Last
 	}
 	require.Contains(in, c.expect(http.StatusBadRequest, "POST /api/v1/update/bundle", upload(in.path("lintel.yaml"))), "not a Lintel bundle")
-	in.allow(2, "")
 	require.True(in, answerOf[updates.Status](c, http.StatusOK, "POST /api/v1/update/bundle", upload(dead)).Busy)
-	require.Equal(in, update.WentBack, awaitEnd(deadVersion).Stage)
+	ended := awaitEnd(deadVersion)
+	require.Equal(in, update.WentBack, ended.Stage)
+	require.Contains(in, ended.Reason, "it keeps stopping")
 
-	in.allow(60, "")
 	require.Contains(in, answerOf[updates.Status](c, http.StatusOK, "POST /api/v1/update/check", nil).Feed.Fault, "no such file")
 	in.shell("ln %q feed", good)
 	require.Equal(in, goodVersion, answerOf[updates.Status](c, http.StatusOK, "POST /api/v1/update/check", nil).Feed.Offers)
@@ -213,6 +209,7 @@ func (in *installation) updateOverHTTP(good, dead string) {
 
 // A package of the bundle's own version takes over from it.
 func (in *installation) besideApt(good, newer string) {
+	in.shell("ln %q feed", good)
 	require.Zero(in, in.update().status, "from the feed")
 	require.Contains(in, in.update(good).stderr, "no newer than")
 	daemonsProgram := func() string {
@@ -221,7 +218,7 @@ func (in *installation) besideApt(good, newer string) {
 		return strings.TrimPrefix(file, in.dir)
 	}
 	require.Equal(in, "/updates/versions/"+goodVersion+"/bin/lintel", daemonsProgram())
-	in.shell(`cmp "$REPOSITORY"/bin/lintel usr/bin/lintel; mv %q usr/bin/lintel; : >restart`, newer)
+	in.shell(`cmp "$REPOSITORY"/bin/lintel usr/bin/lintel; ln -f %q usr/bin/lintel; : >restart`, newer)
 	require.Equal(in, "/usr/bin/lintel", daemonsProgram())
 }
 

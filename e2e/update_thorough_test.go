@@ -54,13 +54,15 @@ func TestUpdatesThatConvertTheData(t *testing.T) {
 	command := in.start("update", blind)
 	in.eventually("it is on trial", func() bool { return in.vitals().Version == "v9999.0.0" })
 	require.Contains(t, in.try("tokens", "revoke", "old").stderr, store.ErrFrozen.Error())
-	require.Contains(t, in.try("people", "suspend", "C").stderr, store.ErrFrozen.Error())
+	run[object](in.site, "people", "suspend", "C")
+	require.Contains(t, in.try("people", "resume", "C").stderr, store.ErrFrozen.Error())
 	run[object](in.site, "people", "remove", "B")
 	require.Error(t, command.Wait())
 	require.Contains(t, command.output(), "went back: recognition: a test face scores")
 
 	in.runs(in.packaged)
 	require.Len(t, run[object](in.site, "people", "list"), 2)
+	require.Contains(t, in.try("people", "show", "C", "--json").stdout, `"suspended":true`)
 	require.Contains(t, in.try("events").stdout, "the events and changes of its trial are missing")
 	require.Zero(t, in.try("events", "verify", "--seal", seal).status)
 
