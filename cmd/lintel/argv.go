@@ -14,6 +14,9 @@ func hideSecretArguments(argv []string) []string {
 		if i == 0 {
 			continue
 		}
+		if strings.Contains(arg, "://") { // An address may hold a password or a token, whatever it is for.
+			blank(arg)
+		}
 		for _, flag := range []string{"--camera", "--mqtt", "--card", "--no-card"} {
 			if args[i-1] == flag {
 				blank(arg)
