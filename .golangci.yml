@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [customenv, bench, browser, doors, homeassistant, thorough]
+  build-tags: [customenv, bench, browser, doors, gpu, homeassistant, thorough]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
