@@ -10,7 +10,7 @@ import (
 
 // Version must rise with any change, here or below, to the bytes that come
 // out: cached models are named after it.
-const Version = 6
+const Version = 7
 
 // Input is what a network expects: (pixel - Mean) * Scale.
 type Input struct {
@@ -37,7 +37,7 @@ func (n Network) Float() ([]byte, error) {
 
 // Dynamic is the model with int8 weights and products, and float tensors between its layers.
 func (n Network) Dynamic() ([]byte, error) {
-	return n.write(pass.QuantiseWeights(pass.SubtractInBias(n.fused(), n.Input.Mean)))
+	return n.write(pass.Widen(pass.QuantiseWeights(pass.SubtractInBias(n.fused(), n.Input.Mean))))
 }
 
 // Full is the model whose tensors are int8 too.

@@ -27,6 +27,7 @@ func calibrate(g *graph.Graph, input []float32) *graph.Graph {
 func TestPassesKeepTheFunctionAndTheirArgument(t *testing.T) {
 	for name, apply := range map[string]func(*graph.Graph) *graph.Graph{
 		"Fuse": pass.Fuse, "GroupColumns": pass.GroupColumns, "BoundSlopes": pass.BoundSlopes, "SplitPReLU": pass.SplitPReLU, "Equalise": pass.Equalise,
+		"Widen": pass.Widen,
 	} {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			random := converttest.Seeded(rapid.Uint64().Draw(t, "seed"))
@@ -41,6 +42,20 @@ func TestPassesKeepTheFunctionAndTheirArgument(t *testing.T) {
 			require.Equal(t, want, converttest.Outputs(g, input))
 		}))
 	}
+}
+
+func TestWidenFillsOutABottleneck(t *testing.T) {
+	random, g := converttest.Seeded(1), graph.New(graph.Shape{H: 4, W: 4, C: 3})
+	floats := func(count int) []float32 { return random.Floats(count, -1, 1) }
+	in := g.Convolve(0, graph.Square(1, 1, 0), 1, floats(13*3), floats(13))
+	in = g.Append(graph.Node{Op: graph.PReLU, In: []int{in}, Weights: floats(13)})
+	in = g.Convolve(in, graph.Square(3, 1, 1), 13, floats(13*9), floats(13))
+	g.Outputs = []int{g.Convolve(in, graph.Square(3, 1, 1), 1, floats(5*9*13), floats(5))}
+	require.NoError(t, g.Err)
+
+	wide, input := pass.Widen(g), floats(g.Shape(0).Elements())
+	require.Equal(t, 16, wide.Shape(in).C)
+	require.Equal(t, converttest.Outputs(g, input), converttest.Outputs(wide, input))
 }
 
 func TestPixelPassesNormaliseRawBytes(t *testing.T) {
