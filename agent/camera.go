@@ -114,7 +114,7 @@ func (c *camera) publish(e event.Event) {
 func (c *camera) status(faults []health.Fault) api.CameraStatus {
 	s := c.frames.Stats()
 	status := api.CameraStatus{Name: c.Name, Source: c.Source().String(), Flow: api.Flow{
-		State: api.Starting, Width: s.Width, Height: s.Height, Frames: s.Frames, Dropped: s.Dropped, Restarts: s.Restarts,
+		State: api.Starting, Width: s.Width, Height: s.Height, Frames: s.Frames, Dropped: s.Dropped, Restarts: s.Restarts, Hardware: s.Hardware,
 	}}
 	if s.Frames > 0 {
 		status.State = api.Live
