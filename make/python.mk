@@ -1,4 +1,4 @@
-# Python packages for tests, and the linter of the scripts that use them.
+# Python packages for tests, and the linter of every Python script.
 
 # The recipe for a folder of packages: $(call pip-install,NAME==VERSION ...).
 # A plain folder needs no python3-venv.
@@ -9,7 +9,7 @@ mv $@.new $@
 endef
 
 RUFF := .cache/ruff
-PYTHON_SOURCES = $(shell find bench e2e testkit -name '*.py')
+PYTHON_SOURCES = $(shell git ls-files '*.py')
 
 .PHONY: lint-python
 
