@@ -3,11 +3,11 @@ package doctor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"runtime"
 	"slices"
 	"strings"
 
+	"lintel/agent/updates"
 	"lintel/inference"
 	"lintel/inference/delegate"
 	"lintel/inference/models"
@@ -24,7 +24,7 @@ func (v *visit) networks(ctx context.Context) (*inference.Engine, []Finding) {
 	loaded := loads.ok("LiteRT %s on %s", models.RuntimeVersion, runtime.GOARCH)
 	engine := inference.NewEngine(ctx, library, inference.Options{Detector: v.Config.Recognition.Detector})
 	if err == nil {
-		err = exercise(engine)
+		err = updates.Exercise(engine)
 	}
 	if err != nil {
 		engine.Close()
@@ -34,27 +34,6 @@ func (v *visit) networks(ctx context.Context) (*inference.Engine, []Finding) {
 		loaded, networks.ok("%d networks are intact, and find a drawn face; the embedder is %s", len(library.Networks()), library.Embedder().ID),
 		v.delegate(ctx, library),
 	}
-}
-
-// exercise takes a drawn face through the stages.
-func exercise(engine *inference.Engine) error {
-	picture := delegate.Drawing(320, 240, 0.5, 1)
-	found, err := engine.Detect(picture, 48)
-	if err != nil {
-		return err
-	}
-	if len(found) == 0 {
-		return errors.New("the detector misses a drawn face; empty the cache folder, and run `lintel setup`")
-	}
-	view, err := engine.Inspect(picture, found[0], nil)
-	if err != nil {
-		return err
-	}
-	if err := engine.Embed(view); err != nil {
-		return err
-	}
-	_, err = engine.Live(picture, view)
-	return err
 }
 
 func (v *visit) delegate(ctx context.Context, library *models.Library) Finding {
@@ -68,7 +47,7 @@ func (v *visit) delegate(ctx context.Context, library *models.Library) Finding {
 		defer runner.Close()
 		engine := inference.NewEngine(ctx, library, inference.Options{Detector: v.Config.Recognition.Detector, Runner: runner})
 		defer engine.Close()
-		if err := cmp.Or(exercise(engine), runner.Fault()); err != nil {
+		if err := cmp.Or(updates.Exercise(engine), runner.Fault()); err != nil {
 			fault = err.Error()
 		}
 		placements = runner.Placements()

@@ -14,7 +14,7 @@ import (
 // The test pictures' size, and the narrowest face sought, which has them seen unshrunk.
 const width, height, narrowest = 320, 240, 24
 
-var errNotFound = errors.New("the detector does not find a test face")
+var errNotFound = errors.New("the detector does not find a test face; empty the cache folder, and run `lintel setup`")
 
 // RecogniseDrawings takes drawn faces through every network, as nobody need come
 // to the door during a trial. It must find each, know one again at another size,
@@ -26,8 +26,7 @@ func RecogniseDrawings(e *inference.Engine) error {
 		share float32
 		seed  uint64
 	}{{0.5, 1}, {0.6, 1}, {0.5, 0}} {
-		// FaceBoxes seldom takes a drawing for a face, so the second look counts too.
-		view, err := look(e, delegate.Drawing(width, height, d.share, d.seed), e.SecondLook, e.Detect)
+		view, err := seeDrawing(e, d.share, d.seed)
 		if err != nil {
 			return err
 		}
@@ -38,6 +37,17 @@ func RecogniseDrawings(e *inference.Engine) error {
 		return fmt.Errorf("a test face scores %.2f against itself, and %.2f against another", same, other)
 	}
 	return nil
+}
+
+// Exercise takes one drawn face through every network, and asks only that it is found.
+func Exercise(e *inference.Engine) error {
+	_, err := seeDrawing(e, 0.5, 1)
+	return err
+}
+
+func seeDrawing(e *inference.Engine, share float32, seed uint64) (*inference.View, error) {
+	// FaceBoxes seldom takes a drawing for a face, so the second look counts too.
+	return look(e, delegate.Drawing(width, height, share, seed), e.SecondLook, e.Detect)
 }
 
 type detector func(picture face.Image, minWidth float32) ([]face.Detection, error)
