@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -47,7 +48,7 @@ func TestWarpIsBilinearWithABlackOutside(t *testing.T) {
 }
 
 func TestTheAssemblyEqualsThePlainCode(t *testing.T) {
-	const side, one = 200, 1 << fractionBits
+	const side = 200
 	src := noise(side, side)
 	rapid.Check(t, func(t *rapid.T) {
 		from, by := rapid.Int64Range(90*one, 100*one), rapid.Int64Range(-2*one, 2*one)
@@ -58,6 +59,22 @@ func TestTheAssemblyEqualsThePlainCode(t *testing.T) {
 		blendRun(got[:size], src.Pix, 3*side, at, step)
 		require.Equal(t, want, got[:size])
 		require.Equal(t, []byte{0, 0, 0}, got[size+1:])
+	})
+}
+
+func TestHalvingEqualsThePlainCode(t *testing.T) {
+	source, target := fenced(t), fenced(t)
+	rapid.Check(t, func(t *rapid.T) {
+		width, height := rapid.IntRange(1, 40).Draw(t, "width"), rapid.IntRange(1, 4).Draw(t, "height")
+		src, dst := source(2*width, 2*height, true), target(width, height, true)
+		copy(src.Pix, noise(2*width, 2*height).Pix)
+		Warp(dst, src, Stretch(src.Bounds(), width, height))
+		for y := range height {
+			// The plain code too reads past the last pixel.
+			want := make([]byte, 3*width)
+			halveRunPlainly(want, slices.Concat(src.Pix[12*width*y:], make([]byte, 8)), 6*width)
+			require.Equal(t, want, dst.Pix[3*width*y:][:3*width])
+		}
 	})
 }
 

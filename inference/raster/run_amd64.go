@@ -12,3 +12,14 @@ func blendRun(out, pix []byte, stride int, at, step place) {
 
 //go:noescape
 func blendRunAVX(out, pix []byte, stride int, at, step place)
+
+func halveRun(out, pix []byte, stride int) {
+	if cpu.X86.HasAVX {
+		halveRunAVX(out, pix, stride)
+	} else {
+		halveRunPlainly(out, pix, stride)
+	}
+}
+
+//go:noescape
+func halveRunAVX(out, pix []byte, stride int)

@@ -60,3 +60,26 @@ pixel:
 	CMPQ   DI, CX
 	JB     pixel
 	RET
+
+// func halveRunAVX(out, pix []byte, stride int)
+TEXT ·halveRunAVX(SB), NOSPLIT, $0-56
+	MOVQ  out_base+0(FP), DI
+	MOVQ  out_len+8(FP), CX
+	MOVQ  pix_base+24(FP), SI
+	MOVQ  stride+48(FP), DX
+	ADDQ  DI, CX
+	MOVQ  $0x080706020100, AX // where the two pixels' bytes end up
+	VMOVQ AX, X2
+
+pair:
+	VMOVDQU (SI), X0
+	VPAVGB  (SI)(DX*1), X0, X0
+	VPSRLDQ $3, X0, X1
+	VPAVGB  X1, X0, X0
+	VPSHUFB X2, X0, X0
+	VMOVQ   X0, (DI)
+	ADDQ    $12, SI
+	ADDQ    $6, DI
+	CMPQ    DI, CX
+	JB      pair
+	RET

@@ -2,3 +2,6 @@ package raster
 
 //go:noescape
 func blendRun(out, pix []byte, stride int, at, step place)
+
+//go:noescape
+func halveRun(out, pix []byte, stride int)

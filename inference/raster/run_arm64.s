@@ -51,3 +51,26 @@ pixel:
 	CMP  R1, R0
 	BLO  pixel
 	RET
+
+// func halveRun(out, pix []byte, stride int)
+TEXT ·halveRun(SB), NOSPLIT, $0-56
+	MOVD  out_base+0(FP), R0
+	MOVD  out_len+8(FP), R1
+	MOVD  pix_base+24(FP), R2
+	MOVD  stride+48(FP), R3
+	ADD   R0, R1
+	ADD   R2, R3
+	MOVD  $0x080706020100, R8
+	FMOVD R8, F2
+
+pair:
+	FMOVQ.P 12(R2), F0
+	FMOVQ.P 12(R3), F1
+	WORD    $0x6e211400                // urhadd v0.16b, v0.16b, v1.16b
+	VEXT    $3, V0.B16, V0.B16, V1.B16
+	WORD    $0x6e211400                // likewise
+	VTBL    V2.B8, [V0.B16], V0.B8
+	FMOVD.P F0, 6(R0)
+	CMP     R1, R0
+	BLO     pair
+	RET

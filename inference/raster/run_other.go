@@ -2,4 +2,4 @@
 
 package raster
 
-var blendRun = blendRunPlainly
+var blendRun, halveRun = blendRunPlainly, halveRunPlainly

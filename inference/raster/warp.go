@@ -9,18 +9,29 @@ import (
 )
 
 // Places are fixed-point numbers with this many bits after the point.
-const fractionBits = 24
+const (
+	fractionBits = 24
+	one          = 1 << fractionBits
+)
 
 // place is a point of the source, or a step across it.
 type place struct{ x, y int64 }
 
+// Most pixels go to a detector at half size, where each is the mean of four.
+var halving, midway = place{2 * one, 0}, place{one / 2, one / 2}
+
+// offset is that of the pixel above and to the left.
+func (p place) offset(stride int) int {
+	return int(p.y>>fractionBits)*stride + 3*int(p.x>>fractionBits)
+}
+
 // Warp fills dst from src by bilinear interpolation. All outside src is black.
 func Warp(dst, src face.Image, m Affine) {
-	fixed := func(v float32) int64 { return int64(float64(v) * (1 << fractionBits)) }
+	fixed := func(v float32) int64 { return int64(float64(v) * one) }
 	step := place{fixed(m.XX), fixed(m.YX)}
 	// A load takes eight bytes, so the last two columns go the careful way.
 	inner := place{int64(src.Width-2) << fractionBits, int64(src.Height-1) << fractionBits}
-	pix := src.Pix[:3*src.Width*src.Height]
+	pix, stride := src.Pix[:3*src.Width*src.Height], 3*src.Width
 	for row := range dst.Height {
 		out := dst.Pix[3*dst.Width*row:][:3*dst.Width]
 		at := place{fixed(m.XY)*int64(row) + fixed(m.X0), fixed(m.YY)*int64(row) + fixed(m.Y0)}
@@ -30,7 +41,12 @@ func Warp(dst, src face.Image, m Affine) {
 			// A store takes four bytes, so the row's last pixel goes the careful way too.
 			case left > 1 && 0 <= at.x && at.x < inner.x && 0 <= at.y && at.y < inner.y:
 				count = stepsWithin(at.y, step.y, inner.y, stepsWithin(at.x, step.x, inner.x, left-1))
-				blendRun(out[:3*count], pix, 3*src.Width, at, step)
+				if step == halving && at.x&(one-1) == midway.x && at.y&(one-1) == midway.y && count > 2 {
+					count = (count - 1) &^ 1
+					halveRun(out[:3*count], pix[at.offset(stride):], stride)
+				} else {
+					blendRun(out[:3*count], pix, stride, at, step)
+				}
 			case touches(&src, at):
 				blendEdge(out, &src, at)
 			default:
@@ -59,11 +75,15 @@ func stepsWithin(at, step, end, most int64) int64 {
 // blendRun does the same, bit for bit, and may spoil the byte after out.
 func blendRunPlainly(out, pix []byte, stride int, at, step place) {
 	for ; len(out) >= 3; out = out[3:] {
-		i := int(at.y>>fractionBits)*stride + 3*int(at.x>>fractionBits)
+		i := at.offset(stride)
 		blendPixel(out, binary.LittleEndian.Uint64(pix[i:]), binary.LittleEndian.Uint64(pix[i+stride:]), at)
 		at.x, at.y = at.x+step.x, at.y+step.y
 	}
 }
+
+// halveRunPlainly fills an even number of pixels. halveRun does the same, bit for
+// bit, and may read and spoil as much as for one pixel more.
+func halveRunPlainly(out, pix []byte, stride int) { blendRunPlainly(out, pix, stride, midway, halving) }
 
 // touches reports whether any of a place's four neighbours is in the picture.
 func touches(src *face.Image, at place) bool {
