@@ -72,7 +72,9 @@ func (p *People) Commit(b Batch) error {
 // the policy. A damaged record hides no other: the error comes at the end.
 func (p *People) Permits(fn func(id string, permit []byte) error) (policy []byte, err error) {
 	err = p.db.viewBucket(permitsBucket, func(permits *bolt.Bucket) (damage error) {
+		pages, scratch := p.db.sweep(permits.Tx()), make([]byte, 0, 1024)
 		failure := permits.ForEach(func(key, sealed []byte) (err error) {
+			pages.count(sealed)
 			if string(key) == siteID {
 				if policy, err = p.keys.site.Open(nil, nil, sealed, key); err != nil {
 					damage = fmt.Errorf("the access rules in %s are %w; restore the data folder from a backup, or enter them again", p.db.path, ErrDamaged)
@@ -80,7 +82,7 @@ func (p *People) Permits(fn func(id string, permit []byte) error) (policy []byte
 				return nil
 			}
 			id := string(key[:min(idSize, len(key))])
-			permit, err := p.unseal(id, key, sealed, nil)
+			permit, err := p.unseal(id, key, sealed, scratch)
 			if err == nil {
 				return fn(id, permit)
 			} else if !errors.Is(err, ErrNotFound) {

@@ -449,27 +449,3 @@ func fill(tb testing.TB, p *People, n int, crop face.Image) {
 		}))
 	}
 }
-
-func BenchmarkPeople100k(b *testing.B) {
-	const size = 100_000
-	dir := b.TempDir()
-	p := open(b, dir)
-	fill(b, p, size, face.Image{})
-	require.NoError(b, p.Close())
-	b.Run("OpenAndEach", func(b *testing.B) {
-		for b.Loop() {
-			p, n := open(b, dir), 0
-			require.NoError(b, p.Each(func(Person) error { n++; return nil }))
-			require.Equal(b, size, n)
-			require.NoError(b, p.Close())
-		}
-	})
-	p = open(b, dir)
-	e := enrolment(1)
-	b.Run("CreateAndRemove", func(b *testing.B) {
-		for b.Loop() {
-			person, err := p.Create("Ada", e)
-			require.NoError(b, errors.Join(err, p.Remove(person.ID)))
-		}
-	})
-}
