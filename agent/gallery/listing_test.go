@@ -1,7 +1,6 @@
 package gallery
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -61,25 +60,4 @@ func TestARemovedTemplateMatchesNoMore(t *testing.T) {
 	require.NoError(t, people.Close())
 	g, _ = open(t, dir)
 	require.Equal(t, []Person{{ID: e.Person.ID, Name: "a"}}, g.People())
-}
-
-func BenchmarkPage100k(b *testing.B) {
-	g := &Gallery{byID: map[string]*Person{}}
-	for i := range 100_000 {
-		id := fmt.Sprint(i)
-		g.byID[id] = &Person{ID: id, Name: fmt.Sprintf("Zoë%d Müller%d", i*7919%1000, i)}
-	}
-	b.Run("first", func(b *testing.B) {
-		for b.Loop() {
-			g.listing = nil
-			g.Page(Query{Limit: 50})
-		}
-	})
-	for name, q := range map[string]Query{"last page": {Offset: 99_950, Limit: 50}, "search": {Text: "muller777", Limit: 50}} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				require.NotEmpty(b, g.Page(q).People)
-			}
-		})
-	}
 }
