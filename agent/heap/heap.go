@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	// room is how much garbage may gather, if that is less than Go would allow.
-	room = 24 << 20
+	// ceiling is the size that garbage should not take the heap past. 100,000 people fill most of it.
+	ceiling = 160 << 20
 	// Go's own rule lets as much gather as is in use.
 	usualPercent = 100
 	// leastPercent keeps the collector from running all the time.
-	leastPercent = 10
+	leastPercent = 15
 )
 
 // Restrain paces the collector from now on, unless GOGC says how to.
@@ -28,7 +28,8 @@ func Restrain() {
 func pace(was int) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	percent := int(max(leastPercent, min(usualPercent, 100*room/max(1, live[0].Value.Uint64()))))
+	used := max(1, int64(live[0].Value.Uint64()))
+	percent := int(max(leastPercent, min(usualPercent, 100*(ceiling-used)/used)))
 	if percent != was {
 		debug.SetGCPercent(percent)
 	}

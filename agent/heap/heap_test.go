@@ -20,8 +20,8 @@ func TestThePaceFollowsWhatIsInUse(t *testing.T) {
 		}, 30*time.Second, time.Millisecond)
 	}
 	Restrain()
-	gallery := make([]byte, 6*room)
-	settlesAt(16)
+	gallery := make([]byte, ceiling)
+	settlesAt(leastPercent)
 	runtime.KeepAlive(gallery)
 	settlesAt(usualPercent)
 }

@@ -10,8 +10,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-
-	"lintel/agent/heap"
 )
 
 const (
@@ -28,7 +26,6 @@ var errRefused = errors.New("some files were refused")
 func main() {
 	args := hideSecretArguments(os.Args)
 	handOver(args)
-	heap.Restrain()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal kills.
 	context.AfterFunc(ctx, stop)

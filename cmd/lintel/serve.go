@@ -15,6 +15,7 @@ import (
 	"lintel/agent/api"
 	"lintel/agent/auth"
 	"lintel/agent/config"
+	"lintel/agent/heap"
 	"lintel/inference"
 	"lintel/secret"
 )
@@ -63,6 +64,7 @@ named, an embedded one listens on loopback; see ` + "`lintel broker`. For the\nc
 }
 
 func (a *app) serve(ctx context.Context, flags serveFlags) error {
+	heap.Restrain()
 	reload := make(chan os.Signal, 1)
 	signal.Notify(reload, syscall.SIGHUP)
 	defer signal.Stop(reload)
