@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -86,6 +87,7 @@ func (a *app) serve(ctx context.Context, flags serveFlags) error {
 	if client.Local == nil {
 		return fmt.Errorf("a daemon already serves %s; stop it, or give this one its own LINTEL_DATA_DIR", a.config.DataDir)
 	}
+	go debug.FreeOSMemory() // what reading the gallery left behind
 	daemon := agent.Daemon{
 		Config: a.config, Service: client.Local, Engines: engines, Spare: spare, Log: a.log, LogLevel: &a.level,
 		Versions: a.versions(), Ready: func() { a.greet(ctx, client) },
