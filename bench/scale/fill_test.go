@@ -21,6 +21,9 @@ func (s *site) fill(c crowd, peopleCount, eventCount int) {
 	people, err := store.OpenPeople(s.path("data"))
 	require.NoError(s, err)
 	defer people.Close()
+	disk, err := store.OpenJournal(s.path("data"))
+	require.NoError(s, err)
+	defer disk.Close()
 	var batch store.Batch
 	for i := range peopleCount {
 		p, sample := store.NewPerson(nameOf(i)), c.next()
@@ -31,9 +34,6 @@ func (s *site) fill(c crowd, peopleCount, eventCount int) {
 	}
 	require.NoError(s, people.Commit(batch))
 
-	disk, err := store.OpenJournal(s.path("data"))
-	require.NoError(s, err)
-	defer disk.Close()
 	log, err := journal.New(disk, nobody{}, "hall", slog.New(slog.DiscardHandler))
 	require.NoError(s, err)
 	_, unsent := log.Undelivered()
