@@ -109,15 +109,15 @@ func TestWhatATrialHoldsAgainstAVersion(t *testing.T) {
 }
 
 func TestAVersionThatKeepsStoppingGoesBackAtOnce(t *testing.T) {
-	const restartSec = 3 * time.Second
+	const pause = 3 * time.Second
 	for name, c := range map[string]struct {
 		crashes func(age time.Duration) int
 		end     Stage
 		within  time.Duration
 	}{
-		"it cannot start":             {func(age time.Duration) int { return int(age / restartSec) }, WentBack, 10 * time.Second},
-		"an old count is cleared":     {func(age time.Duration) int { return cmp.Or(int(age/restartSec), 500) }, WentBack, 10 * time.Second},
-		"it stops once":               {func(age time.Duration) int { return min(1, int(age/restartSec)) }, Installed, time.Minute},
+		"it cannot start":             {func(age time.Duration) int { return int(age / pause) }, WentBack, 10 * time.Second},
+		"an old count is cleared":     {func(age time.Duration) int { return cmp.Or(int(age/pause), 500) }, WentBack, 10 * time.Second},
+		"it stops once":               {func(age time.Duration) int { return min(1, int(age/pause)) }, Installed, time.Minute},
 		"only the one before crashed": {func(time.Duration) int { return 500 }, Installed, time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {
