@@ -18,8 +18,13 @@ type sweep struct {
 func (d *database) sweep(tx *bolt.Tx) sweep { return sweep{d, tx} }
 
 // count takes note of a value that has been read.
-func (s sweep) count(value []byte) {
-	if s.db.swept.Add(int64(len(value))) < sweepWindow {
+func (s sweep) count(value []byte) { s.add(len(value)) }
+
+// jump takes note of a read far from the last, around which the kernel maps many pages.
+func (s sweep) jump() { s.add(sweepWindow / 8) }
+
+func (s sweep) add(size int) {
+	if s.db.swept.Add(int64(size)) < sweepWindow {
 		return
 	}
 	s.db.swept.Store(0)

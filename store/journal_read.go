@@ -38,8 +38,8 @@ func (s Scan) Passed(seq uint64) bool {
 // with ErrDamaged come those that could be read.
 func (j *Journal) Scan(s Scan) (records []Record, next uint64, err error) {
 	err = j.db.view(func(tx *bolt.Tx) (damage error) {
-		signer := newSigner(j.key)
-		rows, pages := mergeRows(tx, s, signer), j.db.sweep(tx)
+		signer, pages := newSigner(j.key), j.db.sweep(tx)
+		rows := mergeRows(tx, s, signer, pages)
 		for seen := 0; ; seen++ {
 			r := rows.next()
 			if r == nil || seen == scanLimit || len(records) == s.Limit {
@@ -81,12 +81,13 @@ type row struct {
 type merged struct {
 	Scan
 	signer
+	pages   sweep
 	rows    []*row
 	current *row
 }
 
-func mergeRows(tx *bolt.Tx, s Scan, signer signer) *merged {
-	m := &merged{Scan: s, signer: signer}
+func mergeRows(tx *bolt.Tx, s Scan, signer signer, pages sweep) *merged {
+	m := &merged{Scan: s, signer: signer, pages: pages}
 	for _, id := range eventChains {
 		if bucket := id.bucket(tx); bucket != nil {
 			r := &row{chain: id, cursor: bucket.Cursor()}
@@ -112,6 +113,7 @@ func (m *merged) skip(r *row) {
 	for m.MayFit != nil && r.key != nil && r.reading != stretchOf(seqOf(r.key))+1 {
 		stretch := stretchOf(seqOf(r.key))
 		r.reading = stretch + 1
+		m.pages.jump()
 		if summary, ok := m.readSummary(r.cursor.Bucket().Tx(), r.chain, stretch); !ok || m.MayFit(summary) {
 			return
 		}
