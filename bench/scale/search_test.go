@@ -2,7 +2,6 @@ package scale
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"runtime"
 	"slices"
 	"sync"
@@ -17,7 +16,7 @@ import (
 // BenchmarkSearch hides real people in a crowd, and holds the index to a search that scores every template in float32.
 func BenchmarkSearch(b *testing.B) {
 	crowd, others := split(portraits(b))
-	gallery, probes := enrolHalf(others)
+	gallery, probes := enrolHalf(others, crowd)
 	known := len(gallery)
 	for len(gallery) < 100_000 {
 		gallery = append(gallery, portrait{Person: fmt.Sprint(len(gallery)), Sample: crowd.next()})
@@ -62,9 +61,9 @@ type probeKind struct {
 }
 
 // enrolHalf enrols every other person from their first picture, and every masked one. The other pictures are probes.
-func enrolHalf(all []portrait) (gallery []portrait, probes []probeKind) {
+func enrolHalf(all []portrait, c crowd) (gallery []portrait, probes []probeKind) {
 	probes = []probeKind{{name: "Enrolled"}, {name: "Strangers"}, {name: "Masked"}, {name: "Enrolled, with a look-alike"}}
-	random, first := rand.New(rand.NewPCG(3, 4)), map[string]*portrait{}
+	first, hasRival := map[string]*portrait{}, map[string]bool{}
 	for i, p := range all {
 		enrolled, seen := first[p.Person]
 		switch {
@@ -74,13 +73,16 @@ func enrolHalf(all []portrait) (gallery []portrait, probes []probeKind) {
 			probes[2].faces = append(probes[2].faces, p)
 		case enrolled == nil:
 			first[p.Person], probes[1].faces = nil, append(probes[1].faces, p)
-		case i%2 == 0:
+		case len(p.Person)%2 == 0:
 			probes[0].faces = append(probes[0].faces, p)
+		case hasRival[p.Person]:
+			probes[3].faces = append(probes[3].faces, p)
 		default:
-			// Real rivals are too rare to try the lead, so one is planted: half another face, and the rest this one's template.
-			rival, other := *enrolled, all[random.IntN(len(all))]
-			other.Traits.Quality, rival.Traits.Quality = 0.3+0.6*random.Float32(), 1
-			rival.Person, rival.File, rival.Embedding = fmt.Sprint("like ", i), "", face.Pool([]face.Sample{rival.Sample, other.Sample}).Embedding
+			hasRival[p.Person] = true
+			// Real rivals are too rare to try the lead, so one is planted: this one's template, mixed with another face.
+			rival, other := *enrolled, c.next()
+			other.Traits.Quality, rival.Traits.Quality = 0.3+0.6*c.Float32(), 1
+			rival.Person, rival.File, rival.Embedding = fmt.Sprint("like ", i), "", face.Pool([]face.Sample{rival.Sample, other}).Embedding
 			gallery, probes[3].faces = append(gallery, rival), append(probes[3].faces, p)
 		}
 	}
@@ -156,7 +158,8 @@ func (t *tally) count(want [2]match.Result, got []match.Result) {
 	sameFirst := got[0].Owner == want[0].Owner
 	note(&t.accepted, want[0].Accepted())
 	note(&t.heldBack, want[0].Within(0) && !want[0].Accepted())
-	note(&t.decision, got[0].Accepted() == want[0].Accepted() && got[0].Within(0) == want[0].Within(0) && (sameFirst || !want[0].Within(0)))
+	// A decision is a name, a refusal for a rival's sake, or a refusal for a low score.
+	note(&t.decision, got[0].Accepted() == want[0].Accepted() && got[0].Within(0) == want[0].Within(0) && (sameFirst || !want[0].Accepted()))
 	note(&t.first, sameFirst)
 	note(&t.second, got[1].Owner == want[1].Owner)
 	if sameFirst {
