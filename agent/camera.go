@@ -26,6 +26,9 @@ import (
 // view count as gone.
 const silence = 2 * time.Second
 
+// overload is a wait for an engine at which looks come too seldom to follow a face.
+const overload = 200 * time.Millisecond
+
 // By the end of the first frame, the daemon has started and the networks are loaded.
 var shedOnce = sync.OnceFunc(pages.Shed)
 
@@ -39,6 +42,10 @@ type camera struct {
 	// wanted is how to watch, which may change while the frames go on.
 	wanted  atomic.Pointer[watch.Settings]
 	watcher *watch.Watcher
+	// frame is the one in hand.
+	frame face.Frame
+	// overloads is how many of the daemon's it has answered.
+	overloads int64
 }
 
 func (d *Daemon) newCamera(settings cameras.Camera) *camera {
@@ -47,7 +54,7 @@ func (d *Daemon) newCamera(settings cameras.Camera) *camera {
 	c.feed = d.preview.Attach(c.Name, c.frames)
 	c.want(settings)
 	c.watcher = watch.New(watch.Options{
-		Settings: *c.wanted.Load(), Tracks: &d.tracks,
+		Settings: *c.wanted.Load(), Tracks: &d.tracks, Refresh: c.refresh,
 		Search: func(probe face.Sample) (gallery.Result, error) { return d.Service.Gallery.Search(probe), nil },
 		Door:   func() watch.Door { return d.doors.Facing(c.Name) },
 		Show: func(scene watch.Scene) {
@@ -100,10 +107,27 @@ func (c *camera) step(ctx context.Context) error {
 		return err
 	}
 	c.watcher.Settings = *c.wanted.Load()
+	c.frame = frame
 	events, err := c.watcher.Step(c.daemon.Engines, frame)
-	c.daemon.Service.Crops.Publish(events, frame, c.publish)
+	c.daemon.Service.Crops.Publish(events, c.frame, c.publish)
 	shedOnce()
 	return err
+}
+
+// refresh keeps a wait for the engine from adding to the delay.
+func (c *camera) refresh(waited time.Duration) face.Frame {
+	if waited > overload {
+		c.daemon.overloads.Add(1)
+	}
+	// All decoders give way together, or they would not share fairly.
+	if count := c.daemon.overloads.Load(); count != c.overloads {
+		c.overloads = count
+		c.frames.GiveWay()
+	}
+	if newer, ok := c.frames.Newer(); ok {
+		c.frame = newer
+	}
+	return c.frame
 }
 
 func (c *camera) publish(e event.Event) {

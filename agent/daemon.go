@@ -51,6 +51,8 @@ type Daemon struct {
 	site      *web.Site
 	watchdog  watchdog.Dog
 	tracks    atomic.Int64
+	// overloads counts the times that a camera has waited too long for an engine.
+	overloads atomic.Int64
 }
 
 // Run serves until ctx ends or a part fails.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -35,7 +36,7 @@ type Stats struct {
 }
 
 // Camera keeps the newest frame of a live source. One goroutine calls Run,
-// once, and one other calls Next. Any may call the rest.
+// once, and one other calls Next and Newer. Any may call the rest.
 type Camera struct {
 	source  Source
 	options Options
@@ -44,6 +45,8 @@ type Camera struct {
 	// fault is the cause last given to OnHealth.
 	fault string
 	tap   Tap
+	// crowded is set by GiveWay, until the child has done so.
+	crowded atomic.Bool
 
 	mutex   sync.Mutex
 	frame   face.Frame
@@ -132,6 +135,9 @@ func (c *Camera) watch(ctx context.Context, job wire.Job, slots []*slot) (flowed
 		}
 		flowed = report.Time - first
 		c.publish(slots[spare], report)
+		if c.crowded.Swap(false) {
+			child.giveWay()
+		}
 	}
 }
 
@@ -232,6 +238,22 @@ func (c *Camera) take(ctx context.Context) (face.Frame, error) {
 	c.held, c.newest = c.newest, nil
 	return c.frame, nil
 }
+
+// Newer is Next without the wait. If there is no newer frame, the last one stays valid.
+func (c *Camera) Newer() (_ face.Frame, ok bool) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.newest == nil {
+		return face.Frame{}, false
+	}
+	c.held, c.newest = c.newest, nil
+	c.stats.Dropped++
+	return c.frame, true
+}
+
+// GiveWay puts decoding behind other work. Many decoders would otherwise leave
+// no time to examine what they decode.
+func (c *Camera) GiveWay() { c.crowded.Store(true) }
 
 // Stats may be called from any goroutine.
 func (c *Camera) Stats() Stats {

@@ -34,6 +34,29 @@ func TestFileLoopsAtItsOwnPace(t *testing.T) {
 	require.Empty(t, camera.health)
 }
 
+func TestNewerReplacesAFrameThatWaited(t *testing.T) {
+	camera := start(t, loopingFile(t, 500), Options{})
+	held := camera.frame()
+	camera.await(func(s Stats) bool { return s.Frames > held.Index+5 })
+	newer, ok := camera.Newer()
+	require.True(t, ok)
+	require.GreaterOrEqual(t, newer.Index, held.Index+5)
+	camera.await(func(s Stats) bool { return s.Frames > newer.Index+5 })
+	require.EqualValues(t, newer.Index%10, numberOf(t, newer))
+}
+
+func TestADecoderGivesWay(t *testing.T) {
+	camera := start(t, loopingFile(t, 500), Options{})
+	camera.frame()
+	camera.GiveWay()
+	asked := camera.Stats().Frames
+	camera.await(func(s Stats) bool { return s.Frames > asked+1 })
+	// The system call gives 20 less the niceness.
+	priority, err := syscall.Getpriority(syscall.PRIO_PGRP, onlyChild(t))
+	require.NoError(t, err)
+	require.LessOrEqual(t, priority, 10)
+}
+
 func TestNewestFrameWinsAndTheHeldOneIsUntouched(t *testing.T) {
 	requireNoLeaks(t)
 	camera := start(t, loopingFile(t, 500), Options{})

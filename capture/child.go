@@ -26,6 +26,7 @@ type child struct {
 	job     wire.Job
 	options Options
 	kill    context.CancelFunc
+	pid     int
 	orders  io.Writer
 	reports *os.File
 	scratch [wire.ReportSize]byte
@@ -86,10 +87,19 @@ func (c *child) run(cmd *exec.Cmd, started chan<- error) {
 	if c.orders, err = cmd.StdinPipe(); err == nil {
 		err = cmd.Start()
 	}
+	if err == nil {
+		c.pid = cmd.Process.Pid
+	}
 	started <- err
 	if err == nil {
 		c.exit = cmd.Wait()
 	}
+}
+
+// giveWay lowers the priority of all the child's threads, for the rest of its life.
+func (c *child) giveWay() {
+	const niceness = 10
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, c.pid, niceness) // it may be lower already
 }
 
 // lend hands the child a slot to fill. A dead child shows in next.

@@ -36,6 +36,8 @@ type Options struct {
 	Show func(Scene)
 	// Door, if set, returns the door that the camera serves now, or nil.
 	Door func() Door
+	// Refresh, if set, is told how long a frame waited for an engine, and returns the frame to examine instead.
+	Refresh func(waited time.Duration) face.Frame
 }
 
 // Watcher follows the faces in front of one camera.
@@ -66,9 +68,13 @@ func (w *Watcher) Step(engines *inference.Pool, frame face.Frame) ([]event.Event
 	if stirred := w.motion.stirred(frame); !stirred && w.tracker.Idle() {
 		return nil, nil
 	}
-	w.examined = frame.Time
 	var verdicts []track.Verdict
+	asked := time.Now()
 	err := engines.Do(func(engine *inference.Engine) (err error) {
+		if w.Refresh != nil {
+			frame = w.Refresh(time.Since(asked))
+		}
+		w.examined = frame.Time
 		verdicts, err = w.examine(engine, frame, door)
 		return err
 	})
