@@ -3,6 +3,7 @@
 package access
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -68,7 +69,7 @@ func Open(people *store.People, g *gallery.Gallery, site Site) (*Book, error) {
 	}
 	var triesErr error
 	b.tries, triesErr = openTries(people, time.Now())
-	return b, errors.Join(err, triesErr)
+	return b, cmp.Or(people.Withdrawals(b.withdrawAgain), errors.Join(err, triesErr))
 }
 
 // change is all that one call alters. Every change goes through commit.
@@ -93,7 +94,10 @@ func (b *Book) commit(c change) (err error) {
 			return err
 		}
 	}
-	if err := b.gallery.Admit(c.create, func() error { return b.people.Commit(batch) }); errors.Is(err, store.ErrNotFound) {
+	if err = b.gallery.Admit(c.create, func() error { return b.people.Commit(batch) }); errors.Is(err, store.ErrFrozen) {
+		err = b.withdraw(c, batch)
+	}
+	if errors.Is(err, store.ErrNotFound) {
 		return gallery.ErrNobody
 	} else if err != nil {
 		return fmt.Errorf("nothing was changed: %w", err)
