@@ -236,5 +236,5 @@ func explainMissing(path string, err error) error {
 }
 
 func keysError(path, fault string) error {
-	return fmt.Errorf("%w: %s %s; restore the keys folder from a backup, or move it and %s away and enrol everyone again", ErrKeys, path, fault, peopleFile)
+	return fmt.Errorf("%w: %s %s; restore the keys folder (and the system service's master key, which needs plain `sudo lintel`) from a backup, or move it and %s away and enrol everyone again", ErrKeys, path, fault, peopleFile)
 }
