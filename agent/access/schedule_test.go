@@ -80,7 +80,7 @@ func TestSchedulesFollowAModel(t *testing.T) {
 		for range rapid.IntRange(1, 4).Draw(t, "spans") {
 			day, from, length := rapid.IntRange(0, 6).Draw(t, "day"), rapid.IntRange(0, minutesInDay-1).Draw(t, "from"), rapid.IntRange(1, minutesInDay-1).Draw(t, "length")
 			until := (from + length) % minutesInDay
-			text += fmt.Sprintf("%s %d:%02d-%d:%02d, ", dayNames[day][:3], from/60, from%60, until/60, until%60)
+			text += fmt.Sprintf("%s %d:%02d-%02d:%02d, ", dayNames[day][:3], from/60, from%60, until/60, until%60)
 			for m := range length {
 				open[(day*minutesInDay+from+m)%week] = true
 			}
