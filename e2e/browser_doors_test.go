@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -92,6 +93,7 @@ func TestBrowserWorksTheDoors(t *testing.T) {
 	u.seesAt("front", "Lockdown")
 	require.Equal(t, []bool{true, true, true}, u.lockdowns())
 	require.False(t, u.offered("Unlock"))
+	time.Sleep(1100 * time.Millisecond) // a door that opens within a second of locking is not forced
 	contact.Drive(true)
 	u.seesAt("front", "Locked · door open")
 	u.seesAt("front", "Forced open")

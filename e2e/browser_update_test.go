@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -12,7 +13,10 @@ import (
 
 func TestBrowserFollowsAnUpdateThroughItsRestarts(t *testing.T) {
 	in, address := install(t), freeAddress(t)
-	good, dead := in.bundle(goodVersion, in.build(goodVersion), program+"-capture"), in.bundle(deadVersion, deadProgram, deadProgram)
+	// One that ended at once would be gone before the page had noticed.
+	hanging := in.path("hanging")
+	require.NoError(t, os.WriteFile(hanging, []byte("#!/bin/sh\n[ \"$1\" = serve ] && exec sleep 60\n"), 0o755))
+	good, dead := in.bundle(goodVersion, in.build(goodVersion), program+"-capture"), in.bundle(deadVersion, hanging, deadProgram)
 	allow := func(seconds int) {
 		in.allow(seconds, "")
 		in.listenAt(address)

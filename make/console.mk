@@ -8,7 +8,7 @@ CONSOLE_BIN = $(CONSOLE_TOOLS)/node_modules/.bin
 
 test-browser: build test-packages
 	@scripts/install-packages chromium
-	scripts/test -p 1 -tags browser -run '^TestBrowser' ./...
+	scripts/test -p 1 -tags browser -run '^TestBrowser' ./agent/preview ./e2e ./testkit/browser
 
 # The API's types come from its OpenAPI file, so tsc holds the console to the contract.
 lint-console: $(CONSOLE_TOOLS)/eslint.config.js
