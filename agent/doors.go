@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"slices"
 
-	"lintel/agent/cameras"
 	"lintel/agent/config"
 	"lintel/agent/door/control"
 	"lintel/agent/door/wiring"
@@ -35,11 +34,9 @@ func (d *Daemon) startDoors(running *stack) error {
 	measure := d.metrics.Doors()
 	d.doors.Controller = control.New(control.Options{
 		Device: site.Device, DataDir: site.DataDir, Zone: d.Service.Access.Zone, Rules: d.Service.Access, People: d.Service.Gallery,
-		Wire: func(door wiring.Door) control.Harness { return wiring.New(site, door) },
-		HasCamera: func(name string) bool {
-			return slices.ContainsFunc(d.Service.Cameras.All(), func(c cameras.Camera) bool { return c.Name == name })
-		},
-		Publish: d.Service.Journal.Append, KeepCrop: d.Service.Crops.Keep, Reporter: d.health.Reporter, Drove: measure.Drove, Log: d.Log,
+		Wire:      func(door wiring.Door) control.Harness { return wiring.New(site, door) },
+		HasCamera: func(name string) bool { return slices.Contains(d.Service.Cameras.Names(), name) },
+		Publish:   d.Service.Journal.Append, KeepCrop: d.Service.Crops.Keep, Reporter: d.health.Reporter, Drove: measure.Drove, Log: d.Log,
 	})
 	measure.Watch(d.doors.Controller)
 	// Decisions are counted from the journal, since a command over MQTT can be denied before it reaches a door.

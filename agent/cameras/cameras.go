@@ -83,6 +83,14 @@ func (l *List) All() (all []Camera) {
 	return all
 }
 
+// Names lists those of All, whether or not they are running yet.
+func (l *List) Names() (names []string) {
+	for _, c := range l.All() {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
 // Add stores a new camera.
 func (l *List) Add(e Edit) (Camera, error) {
 	l.mu.Lock()
