@@ -41,9 +41,11 @@ type Book struct {
 	site     siteRecord
 	// groupNames are by id.
 	groupNames map[string]string
-	permits    map[string]Permit
-	cards      map[Card]string
-	pins       pinIndex
+	permits    permits
+	// members counts the people in each group, by its id.
+	members map[string]int
+	cards   map[Card]string
+	pins    pinIndex
 	// dated counts the permits that have dates.
 	dated int
 	// doors and timedDoors come from the configuration, and are read under mu alone.
@@ -54,12 +56,12 @@ type Book struct {
 // Open reads the book from the store. With store.ErrDamaged it still returns
 // what could be read; what could not lets nobody in.
 func Open(people *store.People, g *gallery.Gallery, site Site) (*Book, error) {
-	b := &Book{Zone: site.Zone, trusted: site.ClockTrusted, people: people, gallery: g, permits: map[string]Permit{}, cards: map[Card]string{}, pins: pinIndex{holders: map[string][]string{}}}
+	b := &Book{Zone: site.Zone, trusted: site.ClockTrusted, people: people, gallery: g, permits: permits{}, members: map[string]int{}, cards: map[Card]string{}, pins: pinIndex{holders: map[string][]string{}}}
 	b.SetDoors(site.Doors)
 	policy, err := people.Permits(func(id string, record []byte) error {
 		var p Permit
 		err := json.Unmarshal(record, &p)
-		b.set(id, &p)
+		b.set(id, p, record)
 		return err
 	})
 	if policy != nil {
@@ -106,7 +108,7 @@ func (b *Book) commit(c change) (err error) {
 		b.setSite(*c.site)
 	}
 	for id, p := range c.permits {
-		b.set(id, &p)
+		b.set(id, p, batch.Permits[id])
 	}
 	return nil
 }
@@ -115,7 +117,7 @@ func (b *Book) commit(c change) (err error) {
 func (b *Book) Forget(person string) {
 	b.changing.Lock()
 	defer b.changing.Unlock()
-	b.set(person, nil)
+	b.set(person, Permit{}, nil)
 	b.tries.forgive(personSuspect(person))
 }
 
@@ -128,11 +130,11 @@ func (b *Book) setSite(record siteRecord) {
 	}
 }
 
-// set makes p the person's permit in memory. nil removes it.
-func (b *Book) set(person string, p *Permit) {
+// set makes p, which is stored as record, the person's permit in memory. Without a record they have none.
+func (b *Book) set(person string, p Permit, record []byte) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	old := b.permits[person]
+	old := b.permits.of(person)
 	delete(b.permits, person)
 	b.pins.remove(person, old.PIN)
 	for _, card := range old.Cards {
@@ -144,10 +146,16 @@ func (b *Book) set(person string, p *Permit) {
 	if old.dated() {
 		b.dated--
 	}
-	if p == nil {
+	for _, group := range old.Groups {
+		b.members[group]--
+	}
+	if record == nil {
 		return
 	}
-	b.permits[person] = *p
+	b.permits[person] = string(record)
+	for _, group := range p.Groups {
+		b.members[group]++
+	}
 	b.pins.add(person, p.PIN)
 	for _, card := range p.Cards {
 		b.cards[card] = person
@@ -169,7 +177,7 @@ func (b *Book) CardHolder(card Card) (person string, ok bool) {
 func (b *Book) CardOf(person string) (Card, bool) {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	if cards := b.permits[person].Cards; len(cards) > 0 {
+	if cards := b.permits.of(person).Cards; len(cards) > 0 {
 		return cards[0], true
 	}
 	return Card{}, false

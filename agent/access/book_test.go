@@ -124,11 +124,24 @@ func TestAGroupOfTheSameNameInheritsNobody(t *testing.T) {
 	require.Empty(t, s.edit(ada, Edit{}).Groups)
 }
 
+func TestMembersFollowEachChange(t *testing.T) {
+	s := newSite(t)
+	s.rule("staff", "always")
+	staff := s.Policy().Groups[0].ID
+	ada, bob := s.add("Ada", groups("staff")), s.add("Bob", groups("staff"))
+	s.edit(ada, cards("12:3456"))
+	require.Equal(t, 2, s.Members()[staff])
+	s.edit(ada, Edit{Remove: Lists{Groups: []string{"staff"}}})
+	require.Equal(t, 1, s.Members()[staff])
+	s.Forget(bob)
+	require.Zero(t, s.Members()[staff])
+}
+
 func TestRefusalsChangeNothing(t *testing.T) {
 	s := newSite(t)
 	s.rule("staff", "always")
 	ada, bob := s.add("Ada", cards("12:3456")), s.add("Bob", Edit{})
-	policy, everyone := s.Policy(), s.Everyone()
+	policy, everyone := s.Policy(), slices.Collect(s.Everyone())
 	edit := func(e Edit) error { e.Person, e.Suspended = bob, new(true); return failure(s.Edit(e)) }
 	always, front := schedule(t, "always"), []string{"front"}
 	for want, err := range map[string]error{
@@ -157,7 +170,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 	require.NoError(t, s.people.Close())
 	require.ErrorContains(t, edit(Edit{}), "nothing was changed")
 	require.Equal(t, policy, s.Policy())
-	require.Equal(t, everyone, s.Everyone())
+	require.Equal(t, everyone, slices.Collect(s.Everyone()))
 }
 
 func failure[T any](_ T, err error) error { return err }
@@ -177,7 +190,7 @@ func TestCardsAsInstallersWriteThem(t *testing.T) {
 	}
 
 	var log bytes.Buffer
-	slog.New(slog.NewJSONHandler(&log, nil)).Info(fmt.Sprintf("%v %+v", first, s.permits[ada]), "card", first)
+	slog.New(slog.NewJSONHandler(&log, nil)).Info(fmt.Sprintf("%v %+v", first, s.permits.of(ada)), "card", first)
 	require.NotContains(t, log.String(), "13900673")
 }
 

@@ -39,7 +39,7 @@ func (b *Book) decide(person, door string, local time.Time, trusted bool) Decisi
 	_, enrolled := b.gallery.Name(person)
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	p := b.permits[person]
+	p := b.permits.of(person)
 	decision := b.byRules(p, door, local, trusted)
 	switch {
 	case !enrolled:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -98,11 +99,14 @@ func (b *Book) Standing(person string) (Standing, error) {
 }
 
 // Everyone tells what each person holds, in order of name.
-func (b *Book) Everyone() (all []Standing) {
-	for _, who := range b.gallery.People() {
-		all = append(all, b.standing(who))
+func (b *Book) Everyone() iter.Seq[Standing] {
+	return func(yield func(Standing) bool) {
+		for _, who := range b.gallery.People() {
+			if !yield(b.standing(who)) {
+				return
+			}
+		}
 	}
-	return all
 }
 
 func (b *Book) standing(who gallery.Person) Standing {
@@ -181,8 +185,8 @@ func (b *Book) permit(person string) (Permit, error) {
 
 // current is a person's permit, less the groups that have been removed.
 func (b *Book) current(person string) Permit {
-	p := b.permits[person]
-	p.Groups = slices.DeleteFunc(slices.Clone(p.Groups), func(id string) bool { return b.groupNames[id] == "" })
+	p := b.permits.of(person)
+	p.Groups = slices.DeleteFunc(p.Groups, func(id string) bool { return b.groupNames[id] == "" })
 	return p
 }
 

@@ -46,7 +46,7 @@ func (b *Book) why(e Explanation, who Standing) string {
 	defer b.mu.RUnlock()
 	var rules []string
 	for i := range b.site.Rules {
-		if r := &b.site.Rules[i]; r.appliesTo(b.permits[who.Person.ID], e.Door) && (!e.Granted || r.Name == e.Rule) {
+		if r := &b.site.Rules[i]; r.appliesTo(b.permits.of(who.Person.ID), e.Door) && (!e.Granted || r.Name == e.Rule) {
 			rules = append(rules, fmt.Sprintf("the rule %q gives the group %q the hours %s", r.Name, b.groupNames[r.Group], r.Hours))
 		}
 	}

@@ -3,6 +3,7 @@ package access
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -21,7 +22,7 @@ func TestImport(t *testing.T) {
 	s.add("Bob", cards("2"))
 	rows := []Row{{Line: 2, Name: "Ada", Edit: groups("Staff", "Night")}, {Line: 3, Name: "Bob", Edit: cards("2")}, {Line: 4, Name: "Cy", Edit: groups("night")}}
 	want := Imported{true, 1, 1, 1, []string{"Night"}, []ImportedRow{{2, "Ada", false, []string{"groups"}}, {4, "Cy", true, []string{"groups"}}}}
-	policy, everyone := s.Policy(), s.Everyone()
+	policy, everyone := s.Policy(), slices.Collect(s.Everyone())
 	require.Equal(t, 2, s.gallery.Page(gallery.Query{}).Total)
 
 	got, err := s.Import(rows, true)
@@ -32,7 +33,7 @@ func TestImport(t *testing.T) {
 	require.Regexp(t, `line 5: "Cy" is on line 4 .*\nline 6: the person on line 2 has the same card.*\nline 7: the name is empty\nline 8: .*question mark.*\nline 9: unreadable$`, err)
 	s.restart()
 	require.Equal(t, policy, s.Policy())
-	require.Equal(t, everyone, s.Everyone())
+	require.Equal(t, everyone, slices.Collect(s.Everyone()))
 
 	s.gallery.Page(gallery.Query{})
 	got, err = s.Import(rows, false)
@@ -42,7 +43,7 @@ func TestImport(t *testing.T) {
 	require.Equal(t, 3, s.gallery.Page(gallery.Query{}).Total)
 	require.Equal(t, "staff", s.verdict(ada, ""))
 	s.restart()
-	require.Equal(t, Standing{gallery.Person{ID: ada, Name: "Ada"}, []string{"staff", "Night"}, []string{}, []string{"0:1"}, "", "2030-01-01", false, PINAlone, false}, s.Everyone()[0])
+	require.Equal(t, Standing{gallery.Person{ID: ada, Name: "Ada"}, []string{"staff", "Night"}, []string{}, []string{"0:1"}, "", "2030-01-01", false, PINAlone, false}, slices.Collect(s.Everyone())[0])
 	got, err = s.Import(rows, false)
 	require.NoError(t, err)
 	require.Equal(t, 3, got.Unchanged)
@@ -67,7 +68,7 @@ func TestAnImportThatCannotBeStoredAddsNobody(t *testing.T) {
 	require.Error(t, err)
 	require.Equal(t, 1, s.gallery.Count())
 	s.restart()
-	require.Empty(t, s.Everyone())
+	require.Empty(t, slices.Collect(s.Everyone()))
 	require.Empty(t, s.Policy().Groups)
 }
 

@@ -84,7 +84,7 @@ func (x *pinIndex) shortestAlone(old PIN) int {
 func (b *Book) CheckPIN(person string, pin secret.Text, at time.Time) Reason {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	theirs, who := b.permits[person].PIN.Hash, personSuspect(person)
+	theirs, who := b.permits.of(person).PIN.Hash, personSuspect(person)
 	if theirs == nil {
 		return NoPIN
 	}
@@ -147,7 +147,7 @@ func (b *Book) SetPIN(person string, pin secret.Text) (result NewPIN, _ error) {
 		result.Warning = "this PIN serves only beside a face, since it is not the only one of its kind; have Lintel draw one to open a door alone"
 		if b.opensAlone(others) {
 			result.Displaced = others[0]
-			displaced := b.permits[others[0]]
+			displaced := b.permits.of(others[0])
 			displaced.PIN.Alone = 0
 			c.permits[others[0]] = displaced
 		}
@@ -164,7 +164,7 @@ func (b *Book) SetPIN(person string, pin secret.Text) (result NewPIN, _ error) {
 }
 
 func (b *Book) opensAlone(holders []string) bool {
-	return len(holders) == 1 && b.permits[holders[0]].PIN.Alone > 0
+	return len(holders) == 1 && b.permits.of(holders[0]).PIN.Alone > 0
 }
 
 // ClearPIN takes a person's PIN away.

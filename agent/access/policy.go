@@ -2,6 +2,7 @@ package access
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -99,15 +100,9 @@ func (b *Book) Policy() Policy {
 
 // Members counts the people in each group, by its id.
 func (b *Book) Members() map[string]int {
-	b.changing.Lock()
-	defer b.changing.Unlock()
-	members := map[string]int{}
-	for _, p := range b.permits {
-		for _, id := range p.Groups {
-			members[id]++
-		}
-	}
-	return members
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	return maps.Clone(b.members)
 }
 
 // SetGroup adds a group, or renames the one that its ID picks.

@@ -3,6 +3,7 @@ package access
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -37,17 +38,17 @@ func TestWhatIsTakenAwayDuringAConvertingTrialOutlastsGoingBack(t *testing.T) {
 		require.ErrorIs(t, failure(s.Edit(gives)), store.ErrFrozen, gives.Parts())
 	}
 	require.ErrorIs(t, failure(s.SetPIN(bob, secret.New("583017"))), store.ErrFrozen)
-	onTrial := s.Everyone()
+	onTrial := slices.Collect(s.Everyone())
 	require.Equal(t, "suspended", s.verdict(bob, ""))
 	s.restart()
-	require.Equal(t, onTrial, s.Everyone())
+	require.Equal(t, onTrial, slices.Collect(s.Everyone()))
 
 	s.stopped(store.RestoreSnapshot)
-	require.Equal(t, onTrial, s.Everyone())
+	require.Equal(t, onTrial, slices.Collect(s.Everyone()))
 	s.restart() // as after a power cut, before the notes were dropped
 	require.NoError(t, store.AfterRestoring(s.dir, func() {}))
 	s.restart()
-	require.Equal(t, onTrial, s.Everyone())
+	require.Equal(t, onTrial, slices.Collect(s.Everyone()))
 	s.edit(bob, Edit{Suspended: new(false)})
 	s.restart()
 	require.Equal(t, "personal", s.verdict(bob, ""))

@@ -107,6 +107,5 @@ func (s *Service) importPeople(ctx context.Context, sheet Sheet) (access.Importe
 }
 
 func (s *Service) exportPeople(ctx context.Context, _ None) (CSV, error) {
-	everyone := s.Access.Everyone()
-	return roster.Write(everyone), s.record(ctx, nil, "people.export", fmt.Sprint(len(everyone), " exported"))
+	return roster.Write(s.Access.Everyone()), s.record(ctx, nil, "people.export", fmt.Sprint(s.Gallery.Count(), " exported"))
 }

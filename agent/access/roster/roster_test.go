@@ -2,6 +2,7 @@ package roster
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -131,7 +132,7 @@ func TestWhatCannotBeReadSaysWhy(t *testing.T) {
 }
 
 func TestAnExportKeepsTextAsText(t *testing.T) {
-	written := Write([]access.Standing{{Person: gallery.Person{Name: "=1+1"}, Groups: []string{"@a", "b"}, Cards: []string{"12:34"}, Until: "2027-01-31"}})
+	written := Write(slices.Values([]access.Standing{{Person: gallery.Person{Name: "=1+1"}, Groups: []string{"@a", "b"}, Cards: []string{"12:34"}, Until: "2027-01-31"}}))
 	require.Equal(t, "\ufeffname,groups,doors,cards,from,until,suspended\r\n'=1+1,'@a | b,,'12:34,,2027-01-31,no\r\n", string(written))
 }
 
@@ -147,7 +148,7 @@ func TestAnExportImportsAgain(t *testing.T) {
 			Cards: rapid.SliceOfN(rapid.SampledFrom([]string{"0:1", "12:34", "raw:37:1ABCDEF"}), 0, 3).Draw(t, "cards"),
 			From:  date.Draw(t, "from"), Until: date.Draw(t, "until"), Suspended: rapid.Bool().Draw(t, "suspended"),
 		}
-		rows, err := Read(File{Content: Write([]access.Standing{p})})
+		rows, err := Read(File{Content: Write(slices.Values([]access.Standing{p}))})
 		require.NoError(t, err)
 		lists := access.Lists{Groups: p.Groups, Doors: p.Doors, Cards: p.Cards}
 		require.Equal(t, []access.Row{{Line: 2, Name: p.Person.Name, Edit: access.Edit{Lists: lists, From: new(string(p.From)), Until: new(string(p.Until)), Suspended: &p.Suspended}}}, rows)

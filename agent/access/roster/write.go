@@ -3,6 +3,7 @@ package roster
 import (
 	"bytes"
 	"encoding/csv"
+	"iter"
 	"strings"
 
 	"lintel/agent/access"
@@ -10,13 +11,13 @@ import (
 )
 
 // Write makes a file that Read takes again, and that a spreadsheet opens as UTF-8.
-func Write(people []access.Standing) []byte {
+func Write(people iter.Seq[access.Standing]) []byte {
 	file := bytes.NewBufferString("\ufeff")
 	w := csv.NewWriter(file)
 	w.UseCRLF = true
 	_ = w.Write([]string{string(name), string(groups), string(doors), string(cards), string(from), string(until), string(suspended)}) // memory takes any write
 	list := func(items []string) string { return guard(strings.Join(items, " | ")) }
-	for _, p := range people {
+	for p := range people {
 		held := "no"
 		if p.Suspended {
 			held = "yes"
