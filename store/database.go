@@ -172,14 +172,6 @@ func (d *database) view(fn func(*bolt.Tx) error) error {
 }
 
 func (d *database) update(fn func(*bolt.Tx) error) error {
-	if err := d.admitChange(); err != nil {
-		return err
-	}
-	return d.convert(fn)
-}
-
-// convert is update for what changes only the form of the data, which a snapshot may undo.
-func (d *database) convert(fn func(*bolt.Tx) error) error {
 	if err := d.ensureBorn(); err != nil {
 		return err
 	}

@@ -40,12 +40,16 @@ func readMark(path string, s signer) (m mark, ok bool, err error) {
 	return m, ok, err
 }
 
-func (m mark) write(path string, s signer) error {
+func (m mark) encode(s signer) ([]byte, error) {
 	stored, err := s.signJSON([]byte(markFile), m)
+	return append(stored, bytes.Repeat([]byte{' '}, markSize-len(stored))...), err
+}
+
+func (m mark) write(path string, s signer) error {
+	stored, err := m.encode(s)
 	if err != nil {
 		return err
 	}
-	stored = append(stored, bytes.Repeat([]byte{' '}, markSize-len(stored))...)
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return durable.WriteOnce(path, stored)

@@ -19,6 +19,9 @@ import (
 )
 
 const (
+	masterFile = "master.key"
+	slotsFile  = "people.keys"
+
 	masterSize = 32
 	seedSize   = 32
 	checkSize  = 16
@@ -44,6 +47,7 @@ func (s *slot) check() []byte { return s[idSize+seedSize:] }
 // keyring is every person's key: one file of slots, which are never moved or
 // used again. It takes one writer at a time, and readers never wait for the disk.
 type keyring struct {
+	master []byte
 	// macs are keyed with the master key.
 	macs sync.Pool
 	// site seals what belongs to no one person.
@@ -58,7 +62,7 @@ type keyring struct {
 // openKeyring opens the keys in dir, creating them unless inUse says that data
 // depends on them. The slots are read by load.
 func openKeyring(dir string, inUse bool) (*keyring, error) {
-	masterPath, slotsPath := masterKeyPath(dir), filepath.Join(dir, "people.keys")
+	masterPath, slotsPath := masterKeyPath(dir), filepath.Join(dir, slotsFile)
 	if !inUse && !durable.Exists(slotsPath) {
 		if err := durable.WriteOnce(masterPath, random(masterSize)); err != nil {
 			return nil, fmt.Errorf("create the master key: %w", err)
@@ -71,7 +75,7 @@ func openKeyring(dir string, inUse bool) (*keyring, error) {
 	if len(master) != masterSize {
 		return nil, keysError(masterPath, "is damaged")
 	}
-	k := &keyring{macs: sync.Pool{New: func() any { return hmac.New(sha512.New, master) }}}
+	k := &keyring{master: master, macs: sync.Pool{New: func() any { return hmac.New(sha512.New, master) }}}
 	siteSlot := k.newSlot(siteID, nil)
 	siteKey, _ := k.derive(&siteSlot)
 	if k.site, err = newCipher(siteKey); err != nil {
@@ -122,6 +126,21 @@ func (k *keyring) size() uint64 {
 	k.mu.RLock()
 	defer k.mu.RUnlock()
 	return uint64(len(k.slots))
+}
+
+// content is what the file holds.
+func (k *keyring) content() []byte {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	return joinSlots(k.slots)
+}
+
+func joinSlots(slots []slot) []byte {
+	data := make([]byte, 0, len(slots)*slotSize)
+	for _, s := range slots {
+		data = append(data, s[:]...)
+	}
+	return data
 }
 
 // add gives each id a key, which is on disk when add returns.
@@ -195,11 +214,7 @@ func (k *keyring) find(id string) (s slot, at int32, ok bool) {
 }
 
 func (k *keyring) write(at int64, slots ...slot) error {
-	data := make([]byte, 0, len(slots)*slotSize)
-	for _, s := range slots {
-		data = append(data, s[:]...)
-	}
-	if _, err := k.file.WriteAt(data, at*slotSize); err != nil {
+	if _, err := k.file.WriteAt(joinSlots(slots), at*slotSize); err != nil {
 		return err
 	}
 	return k.file.Sync()

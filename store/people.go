@@ -24,21 +24,33 @@ const (
 	eachBatch = 256
 )
 
-var (
-	// peopleBucket is keyed by person id. Its sequence is the size that the
-	// keyring had at the last enrolment.
-	peopleBucket = []byte("people")
+const (
+	// peopleBucket is keyed by person id.
+	peopleBucket = "people"
 	// cropsBucket is keyed by person id, then template id.
-	cropsBucket = []byte("crops")
+	cropsBucket = "crops"
+)
+
+var (
 	keyringKey  = []byte("keyring")
+	keyCountKey = []byte("keys")
+	errEnough   = errors.New("enough has been read")
 )
 
 // People holds everyone who is enrolled, each encrypted under a key of their
 // own. It is safe for concurrent use.
 type People struct {
-	db      *database
-	keys    *keyring
+	dir  string
+	db   *database
+	keys *keyring
+	// writing is held from reading a person to storing them, and around every change of the keys.
 	writing sync.Mutex
+	guard   func() error
+
+	// committing is held through a transaction that writes. It is taken after writing.
+	committing   sync.Mutex
+	beforeCommit func(*txn) error
+	afterCommit  func(Changed)
 }
 
 // OpenPeople opens the people in the data folder dir, which it creates if need be.
@@ -50,14 +62,12 @@ func OpenPeople(dir string) (*People, error) {
 	}
 	db := &database{path: path}
 	err = db.start(func(tx *bolt.Tx) error {
-		_, peopleErr := tx.CreateBucket(peopleBucket)
-		_, cropsErr := tx.CreateBucket(cropsBucket)
-		return errors.Join(peopleErr, cropsErr, tx.Bucket(metaBucket).Put(keyringKey, keys.header()))
+		return tx.Bucket(metaBucket).Put(keyringKey, keys.header())
 	})
 	if err != nil {
 		return nil, errors.Join(err, keys.close())
 	}
-	p := &People{db: db, keys: keys}
+	p := &People{dir: dir, db: db, keys: keys}
 	if err := p.loadKeys(); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
@@ -72,7 +82,7 @@ func (p *People) loadKeys() error {
 		if !bytes.Equal(tx.Bucket(metaBucket).Get(keyringKey), p.keys.header()) {
 			return keysError(p.keys.file.Name(), "belongs to another database")
 		}
-		if tx.Bucket(peopleBucket).Sequence() > p.keys.size() {
+		if bytes.Compare(tx.Bucket(metaBucket).Get(keyCountKey), number(p.keys.size())) > 0 {
 			return keysError(p.keys.file.Name(), "is cut short, or older than the database")
 		}
 		return nil
@@ -93,30 +103,26 @@ func (p *People) Each(fn func(Person) error) error {
 	var damage error
 	var record []byte
 	batch := make([]Person, 0, eachBatch)
-	for from := []byte{}; from != nil; batch = batch[:0] {
-		err := p.db.view(func(tx *bolt.Tx) error {
-			cursor, pages := tx.Bucket(peopleBucket).Cursor(), p.db.sweep(tx)
-			id, sealed := cursor.Seek(from)
-			for ; id != nil && len(batch) < eachBatch; id, sealed = cursor.Next() {
-				// Disorder could send the next batch back over this one, for ever.
-				if bytes.Compare(id, from) < 0 {
-					return p.db.damaged("its records are out of order")
+	for from, more := "", true; more; batch = batch[:0] {
+		err := p.view(func(t *txn) error {
+			return t.scan(peopleBucket, "", from, func(id, sealed []byte) error {
+				if len(batch) == eachBatch {
+					return errEnough
 				}
-				from = id
-				pages.count(sealed)
+				// Disorder could send the next batch back over this one, for ever.
+				if string(id) < from {
+					return t.db.damaged("its records are out of order")
+				}
 				if person, err := p.decrypt(string(id), sealed, &record); err == nil {
 					batch = append(batch, person)
 				} else if !errors.Is(err, ErrNotFound) {
 					damage = cmp.Or(damage, err)
 				}
-			}
-			if id != nil && bytes.Compare(id, from) <= 0 {
-				return p.db.damaged("its records are out of order")
-			}
-			from = bytes.Clone(id)
-			return nil
+				from = string(id) + "\x00"
+				return nil
+			})
 		})
-		if err != nil {
+		if more = errors.Is(err, errEnough); err != nil && !more {
 			return err
 		}
 		for _, person := range batch {
@@ -130,8 +136,8 @@ func (p *People) Each(fn func(Person) error) error {
 
 // Get returns one person, or ErrNotFound.
 func (p *People) Get(id string) (person Person, err error) {
-	err = p.db.view(func(tx *bolt.Tx) error {
-		person, err = p.decrypt(id, tx.Bucket(peopleBucket).Get([]byte(id)), new([]byte))
+	err = p.view(func(t *txn) error {
+		person, err = p.decrypt(id, t.get(peopleBucket, id), new([]byte))
 		return err
 	})
 	return person, err
@@ -145,9 +151,9 @@ func (p *People) Name(id string) (string, bool) {
 
 // Crop returns the picture that a template was made from, or ErrNotFound.
 func (p *People) Crop(personID, templateID string) (crop face.Image, err error) {
-	err = p.db.view(func(tx *bolt.Tx) error {
-		key := []byte(personID + templateID)
-		plain, err := p.unseal(personID, key, tx.Bucket(cropsBucket).Get(key), nil)
+	err = p.view(func(t *txn) error {
+		key := personID + templateID
+		plain, err := p.unseal(personID, []byte(key), t.get(cropsBucket, key), nil)
 		if err == nil {
 			crop = decodeCrop(plain)
 		}
@@ -188,6 +194,9 @@ type Addition struct {
 func (p *People) AddAll(additions []Addition) (people []Person, err error) {
 	p.writing.Lock()
 	defer p.writing.Unlock()
+	if err := p.mayChange(); err != nil {
+		return nil, err
+	}
 	people = make([]Person, len(additions))
 	var created []string
 	for i, a := range additions {
@@ -202,9 +211,11 @@ func (p *People) AddAll(additions []Addition) (people []Person, err error) {
 	if err := p.keys.add(created...); err != nil {
 		return nil, fmt.Errorf("save the person's key: %w", err)
 	}
-	return people, p.save(func(tx *bolt.Tx) (err error) {
+	before := slices.Clone(people)
+	return people, p.save(func(t *txn) (err error) {
+		copy(people, before)
 		for i := 0; i < len(people) && err == nil; i++ {
-			err = p.put(tx, &people[i], additions[i].Enrolments)
+			err = p.put(t, &people[i], additions[i].Enrolments)
 		}
 		return err
 	})
@@ -214,12 +225,15 @@ func (p *People) AddAll(additions []Addition) (people []Person, err error) {
 func (p *People) Rename(id, name string) (Person, error) {
 	p.writing.Lock()
 	defer p.writing.Unlock()
+	if err := p.mayChange(); err != nil {
+		return Person{}, err
+	}
 	person, err := p.Get(id)
 	if err != nil {
 		return Person{}, err
 	}
 	person.Name = name
-	return person, p.save(func(tx *bolt.Tx) error { return p.put(tx, &person, nil) })
+	return person, p.save(func(t *txn) error { return p.put(t, &person, nil) })
 }
 
 // RemoveTemplates deletes some of a person's templates with their crops, or
@@ -227,24 +241,28 @@ func (p *People) Rename(id, name string) (Person, error) {
 func (p *People) RemoveTemplates(personID string, ids ...string) (Person, error) {
 	p.writing.Lock()
 	defer p.writing.Unlock()
+	if err := p.mayChange(); err != nil {
+		return Person{}, err
+	}
 	person, err := p.Get(personID)
 	if err != nil {
 		return Person{}, err
 	}
-	err = p.db.update(func(tx *bolt.Tx) error {
+	for _, id := range ids {
+		i := slices.IndexFunc(person.Templates, func(t Template) bool { return t.ID == id })
+		if i < 0 {
+			return Person{}, notFound(id)
+		}
+		person.Templates = slices.Delete(person.Templates, i, i+1)
+	}
+	return person, p.update(func(t *txn) error {
 		for _, id := range ids {
-			i := slices.IndexFunc(person.Templates, func(t Template) bool { return t.ID == id })
-			if i < 0 {
-				return notFound(id)
-			}
-			person.Templates = slices.Delete(person.Templates, i, i+1)
-			if err := tx.Bucket(cropsBucket).Delete([]byte(personID + id)); err != nil {
+			if err := t.delete(cropsBucket, personID+id); err != nil {
 				return err
 			}
 		}
-		return p.put(tx, &person, nil)
+		return p.put(t, &person, nil)
 	})
-	return person, err
 }
 
 // Remove erases a person, even one whose record is damaged. Their key goes
@@ -252,38 +270,41 @@ func (p *People) RemoveTemplates(personID string, ids ...string) (Person, error)
 func (p *People) Remove(id string) error {
 	p.writing.Lock()
 	defer p.writing.Unlock()
+	if err := p.mayChange(); err != nil {
+		return err
+	}
 	hadKey, err := p.keys.destroy(id)
 	if err != nil {
 		return fmt.Errorf("destroy the person's key: %w", err)
 	}
-	err = p.db.update(func(tx *bolt.Tx) error {
-		key := []byte(id)
-		if tx.Bucket(peopleBucket).Get(key) == nil {
+	err = p.update(func(t *txn) error {
+		if t.get(peopleBucket, id) == nil {
 			return notFound(id)
 		}
-		crops := tx.Bucket(cropsBucket).Cursor()
-		for k, _ := crops.Seek(key); bytes.HasPrefix(k, key); k, _ = crops.Seek(key) {
-			if err := crops.Delete(); err != nil {
-				return err
-			}
-		}
-		return errors.Join(tx.Bucket(peopleBucket).Delete(key), deletePermit(tx, id))
+		return t.deletePerson(id)
 	})
-	if hadKey {
+	if hadKey && err != nil {
 		// They are gone even if a full disk keeps the unreadable record.
+		p.committing.Lock()
+		defer p.committing.Unlock()
+		p.tell(Changed{People: []string{id}})
 		return nil
 	}
 	return err
 }
 
-func (p *People) save(put func(*bolt.Tx) error) error {
-	if err := p.db.update(put); err != nil {
+func (t *txn) deletePerson(id string) error {
+	return errors.Join(t.deleteAll(cropsBucket, id), t.delete(peopleBucket, id), t.delete(permitsBucket, id+permitSuffix))
+}
+
+func (p *People) save(put func(*txn) error) error {
+	if err := p.update(put); err != nil {
 		return fmt.Errorf("save the person: %w", err)
 	}
 	return nil
 }
 
-func (p *People) put(tx *bolt.Tx, person *Person, enrolments []Enrolment) error {
+func (p *People) put(tx *txn, person *Person, enrolments []Enrolment) error {
 	aead, err := p.keys.cipher(person.ID)
 	if err != nil {
 		return err
@@ -303,17 +324,16 @@ func (p *People) put(tx *bolt.Tx, person *Person, enrolments []Enrolment) error 
 		if err != nil {
 			return err
 		}
-		if err := putSealed(tx.Bucket(cropsBucket), aead, person.ID+t.ID, crop); err != nil {
+		if err := tx.putSealed(cropsBucket, aead, person.ID+t.ID, crop); err != nil {
 			return err
 		}
 	}
-	people := tx.Bucket(peopleBucket)
-	return errors.Join(putSealed(people, aead, person.ID, encodePerson(*person)), people.SetSequence(p.keys.size()))
+	return tx.putSealed(peopleBucket, aead, person.ID, encodePerson(*person))
 }
 
 // putSealed binds the value to its key, so that it is valid nowhere else.
-func putSealed(b *bolt.Bucket, aead cipher.AEAD, key string, plain []byte) error {
-	return b.Put([]byte(key), aead.Seal(nil, nil, plain, []byte(key)))
+func (t *txn) putSealed(bucket string, aead cipher.AEAD, key string, plain []byte) error {
+	return t.put(bucket, key, aead.Seal(nil, nil, plain, []byte(key)))
 }
 
 // decrypt reads a person's record, with scratch as its working space.

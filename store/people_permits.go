@@ -7,8 +7,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-
-	bolt "go.etcd.io/bbolt"
 )
 
 // permitsBucket is keyed by person id, and holds the policy under siteID. Each
@@ -37,6 +35,9 @@ func NewPerson(name string) Person {
 func (p *People) Commit(b Batch) error {
 	p.writing.Lock()
 	defer p.writing.Unlock()
+	if err := p.mayChange(); err != nil {
+		return err
+	}
 	// bbolt splits its pages only at the end, so keys out of order cost the square of their number.
 	created := slices.SortedFunc(slices.Values(b.Create), func(x, y Person) int { return cmp.Compare(x.ID, y.ID) })
 	ids := make([]string, len(created))
@@ -46,9 +47,9 @@ func (p *People) Commit(b Batch) error {
 	if err := p.keys.add(ids...); err != nil {
 		return fmt.Errorf("save the people's keys: %w", err)
 	}
-	return p.db.updateBucket(permitsBucket, func(permits *bolt.Bucket) error {
+	return p.update(func(t *txn) error {
 		for i := range created {
-			if err := p.put(permits.Tx(), &created[i], nil); err != nil {
+			if err := p.put(t, &created[i], nil); err != nil {
 				return err
 			}
 		}
@@ -57,27 +58,26 @@ func (p *People) Commit(b Batch) error {
 			if err != nil {
 				return err
 			}
-			if err := putSealed(permits, aead, id+permitSuffix, b.Permits[id]); err != nil {
+			if err := t.putSealed(permitsBucket, aead, id+permitSuffix, b.Permits[id]); err != nil {
 				return err
 			}
 		}
 		if b.Policy == nil {
 			return nil
 		}
-		return putSealed(permits, p.keys.site, siteID, b.Policy)
+		return t.putSealed(permitsBucket, p.keys.site, siteID, b.Policy)
 	})
 }
 
 // Permits hands each person's permit to fn, which must not keep it, and returns
 // the policy. A damaged record hides no other: the error comes at the end.
 func (p *People) Permits(fn func(id string, permit []byte) error) (policy []byte, err error) {
-	err = p.db.viewBucket(permitsBucket, func(permits *bolt.Bucket) (damage error) {
-		pages, scratch := p.db.sweep(permits.Tx()), make([]byte, 0, 1024)
-		failure := permits.ForEach(func(key, sealed []byte) (err error) {
-			pages.count(sealed)
+	err = p.view(func(t *txn) (damage error) {
+		scratch := make([]byte, 0, 1024)
+		failure := t.each(permitsBucket, "", func(key, sealed []byte) (err error) {
 			if string(key) == siteID {
 				if policy, err = p.keys.site.Open(nil, nil, sealed, key); err != nil {
-					damage = fmt.Errorf("the access rules in %s are %w; restore the data folder from a backup, or enter them again", p.db.path, ErrDamaged)
+					damage = fmt.Errorf("the access rules in %s are %w; restore the data folder from a backup, or enter them again", peopleFile, ErrDamaged)
 				}
 				return nil
 			}
@@ -93,11 +93,4 @@ func (p *People) Permits(fn func(id string, permit []byte) error) (policy []byte
 		return cmp.Or(failure, damage)
 	})
 	return policy, err
-}
-
-func deletePermit(tx *bolt.Tx, id string) error {
-	if permits := tx.Bucket([]byte(permitsBucket)); permits != nil {
-		return permits.Delete([]byte(id + permitSuffix))
-	}
-	return nil
 }

@@ -174,7 +174,7 @@ func TestAnOlderDatabaseRevivesNobody(t *testing.T) {
 	s, _, _ := p.keys.find(ada.ID)
 	require.NoError(t, p.Remove(ada.ID))
 	require.NoError(t, p.db.view(func(tx *bolt.Tx) error {
-		require.Equal(t, 1, tx.Bucket(cropsBucket).Stats().KeyN)
+		require.Equal(t, 1, tx.Bucket([]byte(cropsBucket)).Stats().KeyN)
 		return nil
 	}))
 	_, err := p.Create("enrolled later")
@@ -259,10 +259,9 @@ func TestARecordIsValidOnlyInItsOwnPlace(t *testing.T) {
 	ada, err := p.Add(people[0].ID, enrolment(9))
 	require.NoError(t, err)
 	bob := people[1]
-	require.NoError(t, p.db.update(func(tx *bolt.Tx) error {
-		copyValue := func(b *bolt.Bucket, from, to string) error { return b.Put([]byte(to), b.Get([]byte(from))) }
-		return errors.Join(copyValue(tx.Bucket(peopleBucket), ada.ID, bob.ID),
-			copyValue(tx.Bucket(cropsBucket), ada.ID+ada.Templates[0].ID, ada.ID+ada.Templates[1].ID))
+	require.NoError(t, p.update(func(tx *txn) error {
+		copyValue := func(bucket, from, to string) error { return tx.put(bucket, to, bytes.Clone(tx.get(bucket, from))) }
+		return errors.Join(copyValue(peopleBucket, ada.ID, bob.ID), copyValue(cropsBucket, ada.ID+ada.Templates[0].ID, ada.ID+ada.Templates[1].ID))
 	}))
 	_, err = p.Crop(ada.ID, ada.Templates[1].ID)
 	require.ErrorIs(t, err, ErrDamaged)
@@ -441,7 +440,7 @@ func fill(tb testing.TB, p *People, n int, crop face.Image) {
 	_, err := p.keys.file.WriteAt(slots, int64(p.keys.size())*slotSize)
 	require.NoError(tb, errors.Join(err, p.keys.load()))
 	for batch := range slices.Chunk(ids, 2000) {
-		require.NoError(tb, p.db.update(func(tx *bolt.Tx) (err error) {
+		require.NoError(tb, p.update(func(tx *txn) (err error) {
 			for _, id := range batch {
 				err = errors.Join(err, p.put(tx, &Person{ID: id, Name: "Person " + id, Created: time.Now()}, []Enrolment{e}))
 			}

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	bolt "go.etcd.io/bbolt"
-
 	"lintel/face"
 )
 
@@ -15,9 +13,10 @@ import (
 func (p *People) Reembed(personIDs []string, model string, embeddings map[string]face.Embedding) (changed []Person, err error) {
 	p.writing.Lock()
 	defer p.writing.Unlock()
-	err = p.db.convert(func(tx *bolt.Tx) error {
+	err = p.convert(func(tx *txn) error {
+		changed = nil
 		for _, id := range personIDs {
-			person, err := p.decrypt(id, tx.Bucket(peopleBucket).Get([]byte(id)), new([]byte))
+			person, err := p.decrypt(id, tx.get(peopleBucket, id), new([]byte))
 			if errors.Is(err, ErrNotFound) {
 				continue
 			} else if err != nil {

@@ -38,14 +38,6 @@ func snapshotOf(dir string, format int) string {
 	return filepath.Join(dir, snapshotPrefix+strconv.Itoa(format))
 }
 
-// admitChange keeps people.db as it is for as long as a snapshot could replace it.
-func (d *database) admitChange() error {
-	if dir, name := filepath.Split(d.path); name == peopleFile && snapshotIn(dir) != "" {
-		return ErrFrozen
-	}
-	return nil
-}
-
 // snapshotIn is empty if the data folder has none.
 func snapshotIn(dir string) string {
 	for format := range Format + 1 {

@@ -5,8 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	bolt "go.etcd.io/bbolt"
 )
 
 // A withdrawal's file lies in the snapshot. Its name is this, a person's id, and an id of its own.
@@ -18,11 +16,14 @@ const withdrawalPrefix = "withdrawal-"
 func (p *People) Withdraw(id string, permit, note []byte) error {
 	p.writing.Lock()
 	defer p.writing.Unlock()
+	if err := p.mayChange(); err != nil {
+		return err
+	}
 	aead, err := p.keys.cipher(id)
 	if err != nil {
 		return err
 	}
-	if snapshot := snapshotIn(filepath.Dir(p.db.path)); snapshot != "" {
+	if snapshot := snapshotIn(p.dir); snapshot != "" {
 		name, temp := withdrawalPrefix+id+NewID("w"), filepath.Join(snapshot, "writing")
 		if err := os.WriteFile(temp, aead.Seal(nil, nil, note, []byte(name)), 0o600); err != nil {
 			return err
@@ -31,19 +32,13 @@ func (p *People) Withdraw(id string, permit, note []byte) error {
 			return err
 		}
 	}
-	return p.db.convert(func(tx *bolt.Tx) error {
-		permits, err := tx.CreateBucketIfNotExists([]byte(permitsBucket))
-		if err != nil {
-			return err
-		}
-		return putSealed(permits, aead, id+permitSuffix, permit)
-	})
+	return p.convert(func(t *txn) error { return t.putSealed(permitsBucket, aead, id+permitSuffix, permit) })
 }
 
 // Withdrawals hands fn the notes of what a restored snapshot has undone, in no order,
 // until AfterRestoring has been called. A note that cannot be read is nil.
 func (p *People) Withdrawals(fn func(id string, note []byte) error) error {
-	restored := filepath.Join(filepath.Dir(p.db.path), restoredFolder)
+	restored := filepath.Join(p.dir, restoredFolder)
 	files, err := os.ReadDir(restored)
 	for _, file := range files {
 		ids, ok := strings.CutPrefix(file.Name(), withdrawalPrefix)

@@ -1,0 +1,51 @@
+package store
+
+import (
+	"bytes"
+	"io"
+	"path"
+	"sync"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// Copier takes one file of a data folder: its name there, its size and its content.
+type Copier func(name string, size int64, content io.WriterTo) error
+
+// Copy hands over, as of one moment, all that an empty folder needs to hold
+// these people, the master key included. Changes go on meanwhile.
+func (p *People) Copy(take Copier) error {
+	return p.view(func(t *txn) error {
+		// The keys are read later than the records, so none is missing.
+		slots := p.keys.content()
+		defer clear(slots)
+		if err := take.bytes(path.Join(keysFolder, masterFile), p.keys.master); err != nil {
+			return err
+		}
+		if err := take.bytes(path.Join(keysFolder, slotsFile), slots); err != nil {
+			return err
+		}
+		return take(peopleFile, t.tx.Size(), t.tx)
+	})
+}
+
+// Copy hands over the journal and its mark, as of one moment. Events go on meanwhile.
+func (j *Journal) Copy(take Copier) error {
+	j.mu.Lock()
+	unlock := sync.OnceFunc(j.mu.Unlock)
+	defer unlock()
+	return j.db.view(func(tx *bolt.Tx) error {
+		stored, err := j.mark.encode(newSigner(j.key))
+		if unlock(); err != nil {
+			return err
+		}
+		if err := take.bytes(path.Join(keysFolder, markFile), stored); err != nil {
+			return err
+		}
+		return take(journalFile, tx.Size(), tx)
+	})
+}
+
+func (take Copier) bytes(name string, content []byte) error {
+	return take(name, int64(len(content)), bytes.NewReader(content))
+}
