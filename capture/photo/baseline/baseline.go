@@ -19,6 +19,7 @@ type Decoder struct {
 	// rest is the file from the marker that ends the bits.
 	rest    []byte
 	bits    bitReader
+	terms   [64]term
 	strip   image.YCbCr
 	damaged bool
 }
@@ -28,8 +29,9 @@ type component struct {
 	id byte
 	// across and down count its blocks in a unit.
 	across, down int
-	steps        *steps
-	dc, ac       *codes
+	// steps are what one unit of each coefficient is worth.
+	steps  *[64]byte
+	dc, ac *codes
 	// level is the last block's first coefficient.
 	level  int64
 	pix    []byte
@@ -43,6 +45,7 @@ func Open(file []byte) (*Decoder, bool) {
 	if !ok {
 		return nil, false
 	}
+	fillWaves()
 	luma := &d.components[0]
 	units := (d.Width + 8*luma.across - 1) / (8 * luma.across)
 	d.strip.Rect.Max.X, d.strip.YStride, d.strip.CStride = d.Width, 8*luma.across*units, 8*units
@@ -79,13 +82,12 @@ func (d *Decoder) decodeUnit(unit int) {
 		c := &d.components[i]
 		for y := range c.down {
 			for x := range c.across {
-				var b block
-				used, ok := d.bits.readBlock(c, &b)
-				if !ok {
+				count := d.bits.readBlock(c, &d.terms)
+				if count == 0 {
 					d.damaged = true
 					return
 				}
-				b.render(used, c.pix[8*(y*c.stride+unit*c.across+x):], c.stride)
+				render(c.pix[8*(y*c.stride+unit*c.across+x):], c.stride, d.terms[:count])
 			}
 		}
 	}

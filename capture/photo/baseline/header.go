@@ -24,7 +24,7 @@ const (
 // header is the segments before the scan.
 type header struct {
 	frame    []byte
-	steps    [256]*steps
+	steps    [256]*[64]byte
 	codes    [256]*codes
 	interval int
 }
@@ -65,7 +65,7 @@ func (h *header) readSteps(segment []byte) bool {
 	const size = 1 + 64
 	// The upper half of the first byte would ask for 16 bits.
 	for ; len(segment) >= size && segment[0] < 16; segment = segment[size:] {
-		h.steps[segment[0]] = newSteps(segment[1:size])
+		h.steps[segment[0]] = (*[64]byte)(segment[1:size])
 	}
 	return len(segment) == 0
 }

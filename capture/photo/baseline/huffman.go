@@ -102,17 +102,17 @@ func (r *bitReader) load(file []byte) (rest []byte) {
 // peek returns at least 57 bits.
 func peek(data []byte, at uint) uint64 { return binary.BigEndian.Uint64(data[at/8:]) << (at % 8) }
 
-// readBlock fills a block of zeros, and returns a bit for each coefficient that it set, but for the first.
-func (r *bitReader) readBlock(of *component, b *block) (used uint64, ok bool) {
+// readBlock returns the number of the next block's terms, or 0 if it is damaged.
+func (r *bitReader) readBlock(of *component, terms *[64]term) (count uint) {
 	data, at, ac, steps := r.data, r.at, of.ac, of.steps
 	bits := peek(data, at)
 	c := of.dc.find(bits)
 	if c == 0 || c.zeros() != 0 {
-		return 0, false
+		return 0
 	}
 	of.level += c.value(bits)
-	b[0] = of.level * steps[0].size
-	for k := 1; k < len(b); k++ {
+	terms[0], count = term{int16(of.level * int64(steps[0]) * termScale), 0}, 1
+	for k := 1; k < len(terms); k++ {
 		// What was left of the last bits is enough to find the code, which thus need not wait for the next.
 		at += c.whole()
 		c = ac.find(bits << c.whole())
@@ -123,17 +123,18 @@ func (r *bitReader) readBlock(of *component, b *block) (used uint64, ok bool) {
 				continue
 			}
 			if c == 0 || c.zeros() != 0 {
-				return 0, false
+				return 0
 			}
 			break
 		}
-		if k >= len(b) {
-			return 0, false
+		if k >= len(terms) {
+			return 0
 		}
-		step := &steps[k]
-		b[step.place%64] = c.value(bits) * step.size
-		used |= 1 << (step.place % 64)
+		terms[count%64] = term{int16(c.value(bits) * int64(steps[k]) * termScale), uint16(k)}
+		count++
 	}
-	r.at = at + c.whole()
-	return used, r.at <= 8*uint(len(data)-padding)
+	if r.at = at + c.whole(); r.at > 8*uint(len(data)-padding) {
+		return 0
+	}
+	return count
 }

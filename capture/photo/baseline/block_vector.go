@@ -1,0 +1,14 @@
+//go:build amd64 || arm64
+
+package baseline
+
+import (
+	"runtime"
+
+	"golang.org/x/sys/cpu"
+)
+
+var hasVectors = runtime.GOARCH == "arm64" || cpu.X86.HasSSSE3
+
+//go:noescape
+func renderVectors(pix *byte, stride int, terms []term)
