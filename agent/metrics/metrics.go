@@ -65,7 +65,7 @@ func New(state func() (api.System, []api.CameraStatus)) *Set {
 		runs:   map[models.ID]*runs{},
 	}
 	s.registry = prometheus.NewRegistry()
-	s.registry.MustRegister(s.stage, s.age, s.events, gauges(state), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	s.registry.MustRegister(s.stage, s.age, s.events, gauges(state), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	s.Handler = promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{DisableCompression: true})
 	return s
 }
