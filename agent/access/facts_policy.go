@@ -1,0 +1,46 @@
+package access
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// PolicyFacts are those of a stored policy. last is what was shared before.
+func PolicyFacts(record []byte, last Facts) (Facts, error) {
+	var s siteRecord
+	if err := json.Unmarshal(record, &s); err != nil {
+		return nil, err
+	}
+	f := Facts{"pin_key": s.PINKey}
+	for i := range s.Rules {
+		// Each door is a fact of its own, so that to take it away wins over another edit of the rule.
+		f.setWords(last, "rule_door/"+s.Rules[i].ID+"/", s.Rules[i].Doors)
+		s.Rules[i].Doors = nil
+	}
+	setRecords(f, last, "group/", s.Groups, idOf[Group])
+	setRecords(f, last, "rule/", s.Rules, idOf[Rule])
+	setRecords(f, last, "holiday/", s.Holidays, idOf[Holiday])
+	return f, nil
+}
+
+func idOf[T record](r T) string {
+	_, id, _ := r.key()
+	return id
+}
+
+func (s *siteRecord) setPolicy(f Facts) {
+	s.Policy, s.PINKey = Policy{records[Group](f, "group/"), records[Rule](f, "rule/"), records[Holiday](f, "holiday/")}, f["pin_key"]
+	doors := map[string]Facts{}
+	for key, value := range f {
+		if rest, ok := strings.CutPrefix(key, "rule_door/"); ok {
+			rule, door, _ := strings.Cut(rest, "/")
+			if doors[rule] == nil {
+				doors[rule] = Facts{}
+			}
+			doors[rule][door] = value
+		}
+	}
+	for i, r := range s.Rules {
+		s.Rules[i].Doors = append([]string{}, doors[r.ID].words("")...)
+	}
+}
