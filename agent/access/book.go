@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"lintel/agent/gallery"
+	"lintel/agent/owners"
 	"lintel/store"
 )
 
@@ -44,19 +45,20 @@ type Book struct {
 	permits    permits
 	// members counts the people in each group, by its id.
 	members map[string]int
-	cards   map[Card]string
+	cards   owners.Index[Card]
 	pins    pinIndex
 	// dated counts the permits that have dates.
 	dated int
 	// doors and timedDoors come from the configuration, and are read under mu alone.
 	doors      Doors
 	timedDoors bool
+	membership membership
 }
 
 // Open reads the book from the store. With store.ErrDamaged it still returns
 // what could be read; what could not lets nobody in.
 func Open(people *store.People, g *gallery.Gallery, site Site) (*Book, error) {
-	b := &Book{Zone: site.Zone, trusted: site.ClockTrusted, people: people, gallery: g, permits: permits{}, members: map[string]int{}, cards: map[Card]string{}, pins: pinIndex{holders: map[string][]string{}}}
+	b := &Book{Zone: site.Zone, trusted: site.ClockTrusted, people: people, gallery: g, permits: permits{}, members: map[string]int{}, cards: owners.Index[Card]{}, pins: pinIndex{holders: map[string][]string{}}}
 	b.SetDoors(site.Doors)
 	policy, err := people.Permits(func(id string, record []byte) error {
 		var p Permit
@@ -138,10 +140,7 @@ func (b *Book) set(person string, p Permit, record []byte) {
 	delete(b.permits, person)
 	b.pins.remove(person, old.PIN)
 	for _, card := range old.Cards {
-		// The same change may have passed it on already.
-		if b.cards[card] == person {
-			delete(b.cards, card)
-		}
+		b.cards.Remove(card, person)
 	}
 	if old.dated() {
 		b.dated--
@@ -158,7 +157,7 @@ func (b *Book) set(person string, p Permit, record []byte) {
 	}
 	b.pins.add(person, p.PIN)
 	for _, card := range p.Cards {
-		b.cards[card] = person
+		b.cards.Add(card, person)
 	}
 	if p.dated() {
 		b.dated++
@@ -169,16 +168,17 @@ func (b *Book) set(person string, p Permit, record []byte) {
 func (b *Book) CardHolder(card Card) (person string, ok bool) {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	person, ok = b.cards[card]
-	return person, ok
+	return b.cards.Sole(card)
 }
 
 // CardOf returns the person's first card, which is the one to send to a panel.
 func (b *Book) CardOf(person string) (Card, bool) {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	if cards := b.permits.of(person).Cards; len(cards) > 0 {
-		return cards[0], true
+	for _, card := range b.permits.of(person).Cards {
+		if _, theirsAlone := b.cards.Sole(card); theirsAlone {
+			return card, true
+		}
 	}
 	return Card{}, false
 }

@@ -22,6 +22,9 @@ func (d Doors) Find(name string) (string, error) {
 	if len(d) == 0 {
 		return "", refusal.Invalid.Errorf("there is no door %.64q, nor any other; add it under `doors` in the configuration", name)
 	}
+	if strings.Contains(d[0], "/") {
+		return d.withoutDevice(name)
+	}
 	return "", refusal.Invalid.Errorf("there is no door %.64q; the configuration has %s", name, strings.Join(d, ", "))
 }
 
@@ -29,7 +32,7 @@ func (d Doors) Find(name string) (string, error) {
 func (b *Book) Doors() Doors {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	return b.doors
+	return b.membership.all(b.doors)
 }
 
 // SetDoors says which doors there are, and any hours that they keep of their own.

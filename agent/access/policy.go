@@ -30,10 +30,19 @@ func (h Holiday) key() (kind, id, name string) { return "holiday", h.ID, h.Name 
 
 func find[T record](list []T, which string) (int, error) {
 	clean, _ := gallery.CleanName(which)
+	named := -1
 	for i := range list {
-		if _, id, name := list[i].key(); id == which || strings.EqualFold(name, clean) {
+		switch kind, id, name := list[i].key(); {
+		case id == which:
 			return i, nil
+		case strings.EqualFold(name, clean) && named >= 0:
+			return 0, twinError(kind, name, idOf(list[named]), id)
+		case strings.EqualFold(name, clean):
+			named = i
 		}
+	}
+	if named >= 0 {
+		return named, nil
 	}
 	kind, _, _ := (*new(T)).key()
 	return 0, refusal.NotFound.Errorf("there is no %s %.64q; `lintel access list` shows those that there are", kind, which)
@@ -44,6 +53,8 @@ func put[T record](list *[]T, r T) error {
 	kind, id, name := r.key()
 	at, missing := find(*list, id)
 	switch other, err := find(*list, name); {
+	case refusal.KindOf(err) == refusal.Conflict:
+		return err
 	case err == nil && (missing != nil || other != at):
 		return refusal.Conflict.Errorf("there is a %s %q already; choose another name", kind, name)
 	case missing == nil:

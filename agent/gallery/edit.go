@@ -1,6 +1,7 @@
 package gallery
 
 import (
+	"cmp"
 	"fmt"
 
 	"lintel/agent/refusal"
@@ -96,8 +97,8 @@ func (g *Gallery) edit(save func() (store.Person, error)) (Person, error) {
 // freeName cleans a name, which none but the person of that id may have.
 func (g *Gallery) freeName(name, id string) (string, error) {
 	name, err := CleanName(name)
-	if other := g.byName[name]; err == nil && other != nil && other.ID != id {
-		err = refusal.Conflict.Errorf("somebody is already enrolled as %q; choose another name", name)
+	if other := g.byName[name]; err == nil && other != "" && other != id {
+		err = cmp.Or(g.ambiguity(name), refusal.Conflict.Errorf("somebody is already enrolled as %q; choose another name", name))
 	}
 	return name, err
 }

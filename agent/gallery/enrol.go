@@ -89,8 +89,11 @@ func (b *batch) offer(place int, e Enrolment) error {
 		b.store()
 	}
 	var p store.Person
-	if known := b.byName[name]; known != nil {
-		if p, err = b.people.Get(known.ID); err != nil {
+	if err := b.ambiguity(name); err != nil {
+		return err
+	}
+	if known, ok := b.byName.Sole(name); ok {
+		if p, err = b.people.Get(known); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@
 package gallery
 
 import (
+	"cmp"
 	"math"
 	"strings"
 	"sync"
@@ -9,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"lintel/agent/owners"
 	"lintel/agent/refusal"
 	"lintel/inference/match"
 	"lintel/store"
@@ -37,7 +39,7 @@ type Gallery struct {
 	changing sync.Mutex
 	mu       sync.RWMutex
 	byID     map[string]*Person
-	byName   map[string]*Person
+	byName   owners.Index[string]
 	index    *match.Index
 	// listing is made when it is first needed, under listed, which a change takes
 	// before mu. So a list waits for no disk, and no search waits for a list.
@@ -47,7 +49,7 @@ type Gallery struct {
 
 // Load reads everyone from the store.
 func Load(people *store.People, level match.Level) (*Gallery, error) {
-	g := &Gallery{Level: level, people: people, byID: map[string]*Person{}, byName: map[string]*Person{}, index: match.NewIndex(level)}
+	g := &Gallery{Level: level, people: people, byID: map[string]*Person{}, byName: owners.Index[string]{}, index: match.NewIndex(level)}
 	return g, people.Each(func(p store.Person) error {
 		g.set(p.ID, &p)
 		return nil
@@ -82,7 +84,7 @@ func (g *Gallery) Name(id string) (string, bool) {
 	return p.Name, ok
 }
 
-// Find returns the person of that name.
+// Find returns the person of that name, or else of that id.
 func (g *Gallery) Find(name string) (Person, error) {
 	name, err := CleanName(name)
 	if err != nil {
@@ -91,15 +93,20 @@ func (g *Gallery) Find(name string) (Person, error) {
 	if p, ok := g.Named(name); ok {
 		return p, nil
 	}
-	return Person{}, refusal.NotFound.Errorf("nobody is enrolled as %q; `lintel people list` shows who is", name)
+	if p, ok := g.Get(name); ok {
+		return p, nil
+	}
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	return Person{}, cmp.Or(g.ambiguity(name), refusal.NotFound.Errorf("nobody is enrolled as %q; `lintel people list` shows who is", name))
 }
 
-// Named returns the person of a name that is clean, if there is one.
+// Named returns the person of a name that is clean, if there is just one.
 func (g *Gallery) Named(name string) (Person, bool) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
-	if p := g.byName[name]; p != nil {
-		return *p, true
+	if id, ok := g.byName.Sole(name); ok {
+		return *g.byID[id], true
 	}
 	return Person{}, false
 }
@@ -122,10 +129,11 @@ func (g *Gallery) set(id string, stored *store.Person) {
 	defer g.mu.Unlock()
 	if old != nil {
 		delete(g.byID, id)
-		delete(g.byName, old.Name)
+		g.byName.Remove(old.Name, id)
 	}
 	if p != nil {
-		g.byID[id], g.byName[p.Name] = p, p
+		g.byID[id] = p
+		g.byName.Add(p.Name, id)
 	}
 	g.index.SetPacked(id, templates)
 }

@@ -56,7 +56,9 @@ type Options struct {
 	People    People
 	Wire      func(wiring.Door) Harness
 	HasCamera func(name string) bool
-	Publish   func(event.Event)
+	// Held, if set, says why every door is in lockdown whatever its own state, or nil. See Recheck.
+	Held    func() error
+	Publish func(event.Event)
 	// KeepCrop is given an event's crop, before the event is published.
 	KeepCrop func(event.Event, face.Image)
 	Reporter func(health.Part) func(error)

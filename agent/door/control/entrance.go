@@ -32,6 +32,8 @@ type entrance struct {
 	shown   atomic.Pointer[door.Status]
 	// saved is whether its lockdown is on the disk. Controller.saving guards it.
 	saved bool
+	// lockedDown is its own lockdown, apart from the site's.
+	lockedDown atomic.Bool
 	// presenting counts the cards on their way to a panel. They end with ctx.
 	presenting sync.WaitGroup
 	ctx        context.Context
@@ -51,7 +53,9 @@ type entrance struct {
 }
 
 func (c *Controller) newEntrance(d config.Door) *entrance {
-	e := &entrance{site: c, name: d.Name, settings: d, faults: map[string]string{}, machine: door.NewMachine(timing(d), c.everywhere || c.lockdowns.has(d.Name))}
+	e := &entrance{site: c, name: d.Name, settings: d, faults: map[string]string{}}
+	e.lockedDown.Store(c.everywhere || c.lockdowns.has(d.Name))
+	e.machine = door.NewMachine(timing(d), e.isDown())
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	e.porch, e.harness = ask.NewPorch(d.Asking(), (*judge)(e)), c.Wire(e)
 	e.timer = time.AfterFunc(time.Hour, e.Redrive)
@@ -101,6 +105,7 @@ func (e *entrance) do(change func(now time.Time)) bool {
 	}
 	now := e.site.now()
 	e.now, e.granted = now, time.Time{}
+	e.followLockdown(now)
 	e.machine.SetHours(now, e.stayOpenDay(now))
 	e.porch.Tick(now)
 	change(now)

@@ -16,6 +16,8 @@ import (
 func (c *Controller) Lockdown(_ context.Context, name string, on bool) error {
 	if on {
 		_, _ = c.setLockdown(name, on) // The locks do not wait for the disk.
+	} else if err := c.held(); err != nil {
+		return err
 	}
 	c.saving.Lock()
 	defer c.saving.Unlock()
@@ -30,7 +32,7 @@ func (c *Controller) Lockdown(_ context.Context, name string, on bool) error {
 func (c *Controller) setLockdown(name string, on bool) ([]*entrance, error) {
 	picked, err := c.pick(name)
 	for _, e := range picked {
-		if !e.do(func(now time.Time) { e.machine.SetLockdown(now, on) }) {
+		if !e.do(func(now time.Time) { e.lockedDown.Store(on); e.followLockdown(now) }) {
 			err = errStopped
 		}
 	}
@@ -44,7 +46,7 @@ func (c *Controller) save(entrances []*entrance) (failed error) {
 	}
 	siteErr := c.lockdowns.save(everyDoor, c.everywhere)
 	for _, e := range entrances {
-		on := e.status().State.Lockdown
+		on := e.lockedDown.Load()
 		err := cmp.Or(c.lockdowns.save(e.name, on), siteErr)
 		if e.saved = err == nil; !on && !c.lockdowns.holds(e.name) {
 			err = nil // No file says the same as an empty one.
