@@ -12,6 +12,7 @@ type Reason string
 const (
 	UnknownPerson  Reason = "unknown_person"
 	Suspended      Reason = "suspended"
+	NoConsent      Reason = "no_consent"
 	NotYetValid    Reason = "not_yet_valid"
 	Expired        Reason = "expired"
 	NoRule         Reason = "no_rule"
@@ -32,7 +33,7 @@ type Decision struct {
 
 // Decide says whether the person of that id may open a door, when the clock shows at.
 func (b *Book) Decide(person, door string, at time.Time) Decision {
-	return b.decide(person, door, at.In(b.Zone), b.trusted())
+	return b.decide(person, b.inRules(door), at.In(b.Zone), b.trusted())
 }
 
 func (b *Book) decide(person, door string, local time.Time, trusted bool) Decision {
@@ -46,6 +47,8 @@ func (b *Book) decide(person, door string, local time.Time, trusted bool) Decisi
 		return Decision{Reason: UnknownPerson}
 	case p.Suspended:
 		return Decision{Reason: Suspended}
+	case p.needsFace() && b.withholds(p, local):
+		return Decision{Reason: NoConsent}
 	case decision.Reason == NoRule || !p.dated():
 		return decision
 	case !trusted:

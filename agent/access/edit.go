@@ -34,6 +34,8 @@ type Edit struct {
 	From      *string `json:"from,omitempty"`
 	Until     *string `json:"until,omitempty"`
 	Suspended *bool   `json:"suspended,omitempty"`
+	// Consent adds an entry to their record.
+	Consent *ConsentEdit `json:"consent,omitempty"`
 }
 
 // GobEncode uses JSON, since gob takes what is empty for nil.
@@ -65,6 +67,9 @@ func (e Edit) Parts() (parts []string) {
 	if e.Suspended != nil {
 		parts = append(parts, fmt.Sprint("suspended ", *e.Suspended))
 	}
+	if e.Consent != nil {
+		parts = append(parts, e.Consent.String())
+	}
 	return parts
 }
 
@@ -80,6 +85,11 @@ type Standing struct {
 	// PIN is one of the three below.
 	PIN       string `json:"pin"`
 	LockedOut bool   `json:"locked_out"`
+	// Consent is what the last of Consents comes to now.
+	Consent  ConsentState `json:"consent"`
+	Consents []Consent    `json:"consents"`
+	// Withheld is whether their face goes unrecognised, for lack of it.
+	Withheld bool `json:"withheld"`
 }
 
 // What a person's PIN is good for.
@@ -112,10 +122,11 @@ func (b *Book) Everyone() iter.Seq[Standing] {
 func (b *Book) standing(who gallery.Person) Standing {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	p := b.current(who.ID)
+	p, now := b.current(who.ID), time.Now().In(b.Zone)
 	s := Standing{
 		Person: who, Groups: []string{}, Doors: append([]string{}, p.Doors...), Cards: []string{}, From: p.From, Until: p.Until, Suspended: p.Suspended,
 		PIN: PINNone, LockedOut: b.tries.locked(personSuspect(who.ID), time.Now()),
+		Consent: LatestConsent(p.Consents).state(now), Consents: append([]Consent{}, p.Consents...), Withheld: b.withholds(p, now),
 	}
 	for _, id := range p.Groups {
 		s.Groups = append(s.Groups, b.groupNames[id])
@@ -161,19 +172,14 @@ func (b *Book) save(p Permit, e Edit, create []store.Person) (Standing, error) {
 		return Standing{}, err
 	}
 	for _, card := range p.Cards {
-		if holder, held := b.cards[card]; held && holder != e.Person {
-			return Standing{}, b.cardHeldBy(holder)
+		if holders := b.cards.All(card); len(holders) > 0 && !slices.Contains(holders, e.Person) {
+			return Standing{}, b.cardTaken(card)
 		}
 	}
 	if err := b.commit(change{create: create, permits: map[string]Permit{e.Person: p}}); err != nil {
 		return Standing{}, err
 	}
 	return b.Standing(e.Person)
-}
-
-func (b *Book) cardHeldBy(holder string) error {
-	name, _ := b.gallery.Name(holder)
-	return refusal.Conflict.Errorf("%q holds that card; take it from them first", name)
 }
 
 func (b *Book) permit(person string) (Permit, error) {
@@ -200,7 +206,7 @@ func (b *Book) edited(p Permit, e Edit, groupID func(name string) (string, error
 		}
 		return b.Doors().Find(name)
 	}
-	var errs [5]error
+	var errs [6]error
 	p.Groups, errs[0] = editList("group", p.Groups, e.Groups, e.Remove.Groups, e.Add.Groups, groupID)
 	p.Doors, errs[1] = editList("door", p.Doors, e.Doors, e.Remove.Doors, e.Add.Doors, door)
 	p.Cards, errs[2] = editList("card", p.Cards, e.Cards, e.Remove.Cards, e.Add.Cards, ParseCard)
@@ -212,6 +218,9 @@ func (b *Book) edited(p Permit, e Edit, groupID func(name string) (string, error
 	}
 	if e.Suspended != nil {
 		p.Suspended = *e.Suspended
+	}
+	if e.Consent != nil {
+		p, errs[5] = b.consented(p, *e.Consent, time.Now())
 	}
 	switch p.From, p.Until = p.From.asStart(), p.Until.asEnd(); {
 	case cmp.Or(errs[:]...) != nil:

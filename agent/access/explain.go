@@ -37,6 +37,8 @@ func (b *Book) Explain(q Question, now time.Time) (Explanation, error) {
 	e.Why = b.why(e, who)
 	if e.Granted && !b.decide(q.Person, door, at, trusted).Granted {
 		e.Note = "this holds only once the clock is trusted, and now it is not; see `lintel clock`"
+	} else if e.Granted && b.withholdsAt(q.Person, at) {
+		e.Note = "this holds only for their card or PIN; their face is not recognised without their consent"
 	}
 	return e, nil
 }
@@ -65,6 +67,8 @@ func (b *Book) why(e Explanation, who Standing) string {
 		return "their dates or hours depend on the clock, which nothing has confirmed since boot; see `lintel clock`"
 	case NoRule:
 		return "the door is not one of their own, and no rule gives it to a group of theirs"
+	case NoConsent:
+		return "their face is not recognised without their consent, and they have no card, nor a PIN that opens alone"
 	case Suspended:
 		return "they are suspended"
 	default:

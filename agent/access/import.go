@@ -162,7 +162,7 @@ func (p *plan) checkCardsOfOthers() {
 	for card, line := range p.cards {
 		if holder, held := p.book.cards[card]; held {
 			if name, _ := p.book.gallery.Name(holder); p.names[name] == 0 {
-				p.blame(line, p.book.cardHeldBy(holder))
+				p.blame(line, p.book.cardTaken(card))
 			}
 		}
 	}
@@ -213,5 +213,9 @@ func differences(a, b Permit) []string {
 	note("until", a.Until == b.Until)
 	note("suspended", a.Suspended || !b.Suspended)
 	note("resumed", b.Suspended || !a.Suspended)
+	if c := LatestConsent(b.Consents); c != LatestConsent(a.Consents) {
+		note("consent", c.Withdrawn)
+		note("consent withdrawn", !c.Withdrawn)
+	}
 	return parts
 }

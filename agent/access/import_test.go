@@ -43,7 +43,7 @@ func TestImport(t *testing.T) {
 	require.Equal(t, 3, s.gallery.Page(gallery.Query{}).Total)
 	require.Equal(t, "staff", s.verdict(ada, ""))
 	s.restart()
-	require.Equal(t, Standing{gallery.Person{ID: ada, Name: "Ada"}, []string{"staff", "Night"}, []string{}, []string{"0:1"}, "", "2030-01-01", false, PINAlone, false}, slices.Collect(s.Everyone())[0])
+	require.Equal(t, Standing{gallery.Person{ID: ada, Name: "Ada"}, []string{"staff", "Night"}, []string{}, []string{"0:1"}, "", "2030-01-01", false, PINAlone, false, ConsentNone, []Consent{}, false}, slices.Collect(s.Everyone())[0])
 	got, err = s.Import(rows, false)
 	require.NoError(t, err)
 	require.Equal(t, 3, got.Unchanged)

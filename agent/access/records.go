@@ -16,6 +16,8 @@ type Permit struct {
 	Suspended bool   `json:"suspended,omitempty"`
 	Cards     []Card `json:"cards,omitempty"`
 	PIN       PIN    `json:"pin,omitzero"`
+	// Consents are in the order of their recording. The last one counts.
+	Consents []Consent `json:"consents,omitempty"`
 }
 
 func (p Permit) dated() bool { return p.From != "" || p.Until != "" }
@@ -83,11 +85,13 @@ func (h Holiday) covers(day Date) bool {
 type siteRecord struct {
 	Policy
 	// PINKey keys the hash of every PIN. It is made with the first.
-	PINKey []byte `json:"pin_key,omitempty"`
+	PINKey []byte        `json:"pin_key,omitempty"`
+	Texts  []ConsentText `json:"consent_texts,omitempty"`
 }
 
 // clone returns a record whose lists can be changed without changing s.
 func (s siteRecord) clone() *siteRecord {
 	s.Groups, s.Rules, s.Holidays = slices.Clone(s.Groups), slices.Clone(s.Rules), slices.Clone(s.Holidays)
+	s.Texts = slices.Clone(s.Texts)
 	return &s
 }

@@ -63,11 +63,13 @@ func (s *Service) explain(_ context.Context, q access.Question) (access.Explanat
 }
 
 func (s *Service) addHolder(ctx context.Context, h Holder) (access.Standing, error) {
+	sign(ctx, h.Permit)
 	standing, err := s.Access.Add(h.Name, h.Permit)
 	return standing, s.recordFor(ctx, err, "person.add", standing.Person.ID, h.Permit.Parts()...)
 }
 
 func (s *Service) editPermit(ctx context.Context, e access.Edit) (access.Standing, error) {
+	sign(ctx, e)
 	standing, err := s.Access.Edit(e)
 	return standing, s.recordFor(ctx, err, "permit.change", e.Person, e.Parts()...)
 }
@@ -98,6 +100,9 @@ func (s *Service) importPeople(ctx context.Context, sheet Sheet) (access.Importe
 	rows, err := roster.Read(sheet.File)
 	if err != nil {
 		return access.Imported{}, err
+	}
+	for _, row := range rows {
+		sign(ctx, row.Edit)
 	}
 	done, err := s.Access.Import(rows, sheet.DryRun)
 	if sheet.DryRun || done.Added+done.Changed == 0 {

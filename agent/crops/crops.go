@@ -1,4 +1,4 @@
-// Package crops keeps a small picture of the face in each event, for a week.
+// Package crops keeps a small picture of the face in each event, for some days.
 package crops
 
 import (
@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	life = 7 * 24 * time.Hour
+	usualLife = 7 * 24 * time.Hour
 	// limit bounds the disk that a busy door takes.
 	limit = 20_000
 	// maxPending bounds the memory that a stalled disk takes.
@@ -33,6 +33,7 @@ type Keeper struct {
 	disk      *store.Sightings
 	log       *slog.Logger
 	strangers atomic.Bool
+	life      atomic.Int64
 	queue     chan *crop
 
 	mu      sync.Mutex
@@ -47,8 +48,16 @@ type crop struct {
 
 // New returns a keeper that takes no strangers' crops.
 func New(disk *store.Sightings, log *slog.Logger) *Keeper {
-	return &Keeper{disk: disk, log: log, queue: make(chan *crop, maxPending), pending: map[string]*crop{}}
+	k := &Keeper{disk: disk, log: log, queue: make(chan *crop, maxPending), pending: map[string]*crop{}}
+	k.SetLife(usualLife)
+	return k
 }
+
+// SetLife says for how long a crop is served. With zero, none is taken.
+func (k *Keeper) SetLife(life time.Duration) { k.life.Store(int64(life)) }
+
+// Expire deletes the crops that are no longer served.
+func (k *Keeper) Expire(now time.Time) error { return k.disk.DeleteBefore(k.oldest(now)) }
 
 // AllowStrangers says whether events without a person keep a crop. No erases those kept.
 func (k *Keeper) AllowStrangers(allow bool) error {
@@ -86,7 +95,7 @@ func Of(frame face.Image, s *event.Sighting) face.Image {
 
 func (k *Keeper) expect(e event.Event, frame face.Frame) *crop {
 	// An event about an earlier frame is about a face that has left.
-	if e.Sighting == nil || frame.Pix == nil || e.Frame != frame.Index || e.Person == nil && !k.strangers.Load() {
+	if k.life.Load() == 0 || e.Sighting == nil || frame.Pix == nil || e.Frame != frame.Index || e.Person == nil && !k.strangers.Load() {
 		return nil
 	}
 	c := &crop{event: e.ID, owner: store.Strangers, saved: make(chan struct{})}
@@ -102,19 +111,12 @@ func (k *Keeper) expect(e event.Event, frame face.Frame) *crop {
 	return c
 }
 
-// Run writes crops and deletes the old ones, until ctx ends.
+// Run writes crops until ctx ends.
 func (k *Keeper) Run(ctx context.Context) error {
-	sweep := time.NewTimer(0)
-	defer sweep.Stop()
 	for ctx.Err() == nil || len(k.queue) > 0 {
 		select {
 		case c := <-k.queue:
 			k.save(c)
-		case <-sweep.C:
-			if err := k.disk.DeleteBefore(oldest()); err != nil {
-				k.log.Warn("old crops could not be deleted", "error", err)
-			}
-			sweep.Reset(time.Hour)
 		case <-ctx.Done():
 		}
 	}
@@ -160,15 +162,15 @@ func (k *Keeper) awaited(event string) *crop {
 
 func (k *Keeper) read(event string) ([]byte, error) {
 	picture, err := k.disk.Get(event)
-	if errors.Is(err, store.ErrNotFound) || event < oldest() {
+	if errors.Is(err, store.ErrNotFound) || event < k.oldest(time.Now()) {
 		return nil, errNone
 	}
 	return picture, err
 }
 
 // oldest is the lowest id of an event whose crop is still kept.
-func oldest() string {
+func (k *Keeper) oldest(now time.Time) string {
 	var id ulid.ULID
-	_ = id.SetTime(ulid.Timestamp(time.Now().Add(-life))) // a clock before 1970 leaves it zero
+	_ = id.SetTime(ulid.Timestamp(now.Add(-time.Duration(k.life.Load())))) // a clock before 1970 leaves it zero
 	return id.String()
 }

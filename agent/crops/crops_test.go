@@ -76,18 +76,27 @@ func TestACropLastsAWeekOrAsLongAsItsPerson(t *testing.T) {
 	scenario(t, func(t *testing.T, d door) {
 		old := d.see(d.person.ID, ignore)
 		d.drain(t)
-		time.Sleep(life - time.Minute)
+		time.Sleep(usualLife - time.Minute)
 		require.True(t, d.Has(old))
 		recent := d.see(d.person.ID, ignore)
 		time.Sleep(time.Minute)
 		require.False(t, d.Has(old))
 		d.drain(t)
+		require.NoError(t, d.Expire(time.Now()))
 		_, err := d.disk.Get(old)
 		require.ErrorIs(t, err, store.ErrNotFound)
 
 		require.True(t, d.Has(recent))
 		require.NoError(t, d.people.Remove(d.person.ID))
 		require.False(t, d.Has(recent))
+	})
+}
+
+func TestWithoutALifeNoCropIsTaken(t *testing.T) {
+	scenario(t, func(t *testing.T, d door) {
+		d.SetLife(0)
+		require.False(t, d.Has(d.see(d.person.ID, ignore)))
+		require.Empty(t, d.queue)
 	})
 }
 

@@ -1,6 +1,8 @@
 package gallery
 
 import (
+	"slices"
+
 	"lintel/face"
 	"lintel/inference/match"
 )
@@ -21,8 +23,15 @@ func (g *Gallery) Search(probe face.Sample) Result {
 	return Result{}
 }
 
-// Rank returns up to count people, the nearest first.
-func (g *Gallery) Rank(probe face.Sample, count int) (ranked []Result) {
+// Rank returns up to count people, the nearest first. Someone who is withheld is
+// left out only afterwards, so that their face is not taken for the next most like it.
+func (g *Gallery) Rank(probe face.Sample, count int) []Result {
+	return slices.DeleteFunc(g.rankAll(probe, count), func(r Result) bool { return g.withholds(r.Person.ID) })
+}
+
+func (g *Gallery) withholds(person string) bool { return g.Withholds != nil && g.Withholds(person) }
+
+func (g *Gallery) rankAll(probe face.Sample, count int) (ranked []Result) {
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	for _, r := range g.index.Rank(probe, count) {
@@ -33,6 +42,9 @@ func (g *Gallery) Rank(probe face.Sample, count int) (ranked []Result) {
 
 // Compare checks a face against one person, as though nobody else were enrolled.
 func (g *Gallery) Compare(person string, probe face.Sample) Result {
+	if g.withholds(person) {
+		return Result{}
+	}
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	if r := g.index.Compare(person, probe); r.Owner != "" {

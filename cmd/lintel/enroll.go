@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"lintel/agent/access"
 	"lintel/agent/api"
 	"lintel/agent/enrol"
 	"lintel/agent/event"
@@ -28,7 +30,9 @@ who is enrolled already. One sharp photo from the front is enough. Every file
 gets a result, and a running daemon knows the face at once.
 
 Enrolment opens no door by itself. Give doors with --door, or answer the question
-that a terminal is asked, or put the person in a group afterwards.`,
+that a terminal is asked, or put the person in a group afterwards.
+
+With --consent, their agreement to the site's text is recorded too.`,
 		Example: `  lintel enroll "Ada Lovelace" ada.jpg ada-at-the-door.mp4
   lintel enroll --dir people/`,
 		Args: func(c *cobra.Command, args []string) error {
@@ -54,6 +58,7 @@ that a terminal is asked, or put the person in a group afterwards.`,
 	c.Flags().UintVar(&options.face, "face", 0, "take this face of several, counting from 1 at the left")
 	c.Flags().BoolVar(&options.force, "force", false, "enrol a face that seems to be someone else's")
 	c.Flags().StringSliceVar(&options.doors, "door", nil, "let them open the door of this `name` at any hour; repeat it for several")
+	consentFlags(c, &options.consent, "consent", "consent-")
 	_ = c.MarkFlagDirname("dir")
 	return c
 }
@@ -75,9 +80,19 @@ func (a *app) enrolItems(dir string, args []string) (items []enrol.Item, err err
 }
 
 type enrolOptions struct {
-	face  uint
-	force bool
-	doors []string
+	face    uint
+	force   bool
+	doors   []string
+	consent access.ConsentEdit
+}
+
+// edit is what each person gets of whom a file is enrolled.
+func (o enrolOptions) edit() access.Edit {
+	e := access.Edit{Add: access.Lists{Doors: o.doors}}
+	if o.consent != (access.ConsentEdit{}) {
+		e.Consent = &o.consent
+	}
+	return e
 }
 
 type enrolResult struct {
@@ -96,10 +111,10 @@ func (a *app) enroll(ctx context.Context, items []enrol.Item, options enrolOptio
 	if err != nil {
 		return err
 	}
-	if err := checkDoors(ctx, client, options.doors); err != nil {
+	if err := checkEdit(ctx, client, options.edit()); err != nil {
 		return err
 	}
-	e := enroller{app: a, client: client, doors: options.doors, given: map[string]bool{}}
+	e := enroller{app: a, client: client, edit: options.edit(), given: map[string]bool{}}
 	err = eachFile(ctx, a, engines, items, func(item enrol.Item) string { return item.Path },
 		func(engine *inference.Engine, item enrol.Item) (gallery.Enrolment, error) {
 			enrolment, err := enrol.File(ctx, engine, item.Path, int(options.face))
@@ -130,8 +145,8 @@ type enroller struct {
 	client *api.Client
 	// waiting are yet to be offered.
 	waiting, held []heldFile
-	// doors go to each person of whom a file is enrolled; given has their ids.
-	doors   []string
+	// edit goes to each person of whom a file is enrolled; given has their ids.
+	edit    access.Edit
 	given   map[string]bool
 	failure error
 }
@@ -169,14 +184,17 @@ func (e *enroller) report(ctx context.Context, file string, enrolled gallery.Enr
 	if len(enrolled.Added) == 0 {
 		outcome = "already enrolled"
 	}
+	if e.edit.Consent != nil {
+		enrolled.Warning = strings.TrimRight(strings.TrimSuffix(enrolled.Warning, api.WithheldWarning), "; ")
+	}
 	person := event.Person{ID: enrolled.Person.ID, Name: enrolled.Person.Name}
 	e.out.result(enrolResult{file, person, len(enrolled.Added), enrolled.Warning}, "%s: %s as %s", plain(file), outcome, plain(person.Name))
 	if enrolled.Warning != "" {
 		e.out.note("%s: warning: %s", plain(file), enrolled.Warning)
 	}
-	if len(e.doors) > 0 && !e.given[person.ID] {
+	if (len(e.edit.Add.Doors) > 0 || e.edit.Consent != nil) && !e.given[person.ID] {
 		e.given[person.ID] = true
-		e.failure = cmp.Or(e.failure, e.giveDoors(ctx, e.client, person, e.doors))
+		e.failure = cmp.Or(e.failure, e.give(ctx, e.client, person, e.edit))
 	}
 }
 

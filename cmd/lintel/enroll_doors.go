@@ -52,16 +52,21 @@ func readLine(ctx context.Context, input *bufio.Reader) (string, error) {
 	}
 }
 
-// checkDoors finds a misspelt door before anyone is enrolled.
-func checkDoors(ctx context.Context, client *api.Client, doors []string) error {
-	if len(doors) == 0 {
+// checkEdit finds a misspelt door, or a mistake in the consent, before anyone is enrolled.
+func checkEdit(ctx context.Context, client *api.Client, e access.Edit) error {
+	if e.Consent != nil {
+		if _, err := api.CheckConsent.Call(ctx, client, *e.Consent); err != nil {
+			return err
+		}
+	}
+	if len(e.Add.Doors) == 0 {
 		return nil
 	}
 	policy, err := api.GetPolicy.Call(ctx, client, api.None{})
 	if err != nil {
 		return err
 	}
-	return doorsAmong(policy.Doors, doors)
+	return doorsAmong(policy.Doors, e.Add.Doors)
 }
 
 func doorsAmong(all access.Doors, doors []string) error {
@@ -73,11 +78,17 @@ func doorsAmong(all access.Doors, doors []string) error {
 	return nil
 }
 
-func (a *app) giveDoors(ctx context.Context, client *api.Client, person event.Person, doors []string) error {
-	standing, err := api.EditPermit.Call(ctx, client, access.Edit{Person: person.ID, Add: access.Lists{Doors: doors}})
+func (a *app) give(ctx context.Context, client *api.Client, person event.Person, e access.Edit) error {
+	e.Person = person.ID
+	standing, err := api.EditPermit.Call(ctx, client, e)
 	if err != nil {
-		return fmt.Errorf("%q is enrolled, but was given no door: %w", person.Name, err)
+		return fmt.Errorf("%q is enrolled, but this was not recorded (%s): %w", person.Name, strings.Join(e.Parts(), ", "), err)
 	}
-	a.out.note("%s has the doors: %s", plain(person.Name), list(standing.Doors))
+	if len(e.Add.Doors) > 0 {
+		a.out.note("%s has the doors: %s", plain(person.Name), list(standing.Doors))
+	}
+	if e.Consent != nil {
+		a.out.note("%s: consent %s", plain(person.Name), plain(access.LatestConsent(standing.Consents).String()))
+	}
 	return nil
 }

@@ -13,12 +13,9 @@ import (
 )
 
 func (a *app) permitCommands() []*cobra.Command {
-	show := a.simple("show NAME", "Show a person's groups, doors, dates and cards", func(ctx context.Context, args []string) error {
+	show := a.simple("show NAME", "Show a person's groups, doors, dates, cards and consent", func(ctx context.Context, args []string) error {
 		return a.printStanding(askAbout(ctx, a, args[0], api.GetPermit, theID))
 	})
-	edit := func(ctx context.Context, name string, e access.Edit) error {
-		return a.printStanding(askAbout(ctx, a, name, api.EditPermit, func(id string) access.Edit { e.Person = id; return e }))
-	}
 
 	var added, changed access.Edit
 	add := a.simple("add NAME", "Add a person who has no face, and comes in by card or PIN", func(ctx context.Context, args []string) error {
@@ -29,7 +26,7 @@ func (a *app) permitCommands() []*cobra.Command {
 		if changed.Parts() == nil {
 			return usageError{errors.New("say what to change, such as --group Staff")}
 		}
-		return edit(ctx, args[0], changed)
+		return a.editPermit(ctx, args[0], changed)
 	})
 	set.Example = `  lintel people set "Ada Lovelace" --group Staff --card 212:7041 --until 2027-12-31`
 	permitFlags(set, &changed)
@@ -38,12 +35,16 @@ func (a *app) permitCommands() []*cobra.Command {
 	set.Flags().StringArrayVar(&changed.Remove.Cards, "no-card", nil, "take back this `card`")
 
 	suspend := a.simple("suspend NAME", "Keep a person out of every door, and keep their record", func(ctx context.Context, args []string) error {
-		return edit(ctx, args[0], access.Edit{Suspended: new(true)})
+		return a.editPermit(ctx, args[0], access.Edit{Suspended: new(true)})
 	})
 	resume := a.simple("resume NAME", "End a suspension", func(ctx context.Context, args []string) error {
-		return edit(ctx, args[0], access.Edit{Suspended: new(false)})
+		return a.editPermit(ctx, args[0], access.Edit{Suspended: new(false)})
 	})
 	return []*cobra.Command{show, add, set, suspend, resume, a.pinCommand()}
+}
+
+func (a *app) editPermit(ctx context.Context, name string, e access.Edit) error {
+	return a.printStanding(askAbout(ctx, a, name, api.EditPermit, func(id string) access.Edit { e.Person = id; return e }))
 }
 
 func permitFlags(c *cobra.Command, e *access.Edit) {
@@ -67,7 +68,14 @@ func (a *app) printStanding(s access.Standing, failure error) error {
 	if s.Suspended {
 		lines[0] += " (suspended)"
 	}
-	s.Groups, s.Doors, s.Cards = orEmpty(s.Groups), orEmpty(s.Doors), orEmpty(s.Cards)
+	lines = append(lines, "consent: "+string(s.Consent))
+	if s.Withheld {
+		lines[len(lines)-1] += ", so their face is not recognised"
+	}
+	for _, c := range s.Consents {
+		lines = append(lines, "  "+plain(c.String()))
+	}
+	s.Groups, s.Doors, s.Cards, s.Consents = orEmpty(s.Groups), orEmpty(s.Doors), orEmpty(s.Cards), orEmpty(s.Consents)
 	return a.done(failure, s, "%s", strings.Join(lines, "\n  "))
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"lintel/agent/access"
 	"lintel/agent/access/roster"
@@ -18,7 +19,7 @@ import (
 func (a *app) importCommand() *cobra.Command {
 	var sheet api.Sheet
 	c := a.simple("import FILE", "Add and change people from a CSV file, all of them or none", func(ctx context.Context, args []string) (err error) {
-		if sheet.Content, err = readSheet(args[0]); err != nil {
+		if sheet.Content, err = readAtMost(args[0], roster.MaxSize); err != nil {
 			return err
 		}
 		imported, err := ask(ctx, a, api.Import, sheet)
@@ -30,8 +31,9 @@ func (a *app) importCommand() *cobra.Command {
 	})
 	c.ValidArgsFunction = nil
 	c.Long = `Add and change people from a CSV file, as a spreadsheet saves it. Its columns are
-name, groups, doors, cards, from, until and suspended. People are found by name.
-A column that is left out changes nothing, and an empty cell clears its value.
+name, groups, doors, cards, from, until and suspended, and those of a consent, which
+an export shows. People are found by name. A column that is left out
+changes nothing, and an empty cell clears its value, but never a consent.
 If any row is bad, each is named and nothing changes. FILE may be - for standard input.`
 	c.Example = `  lintel people import staff.csv --dry-run
   lintel people import staff.csv --dates dmy --column "Ausweis=cards" --column "Telefon=ignore"`
@@ -42,8 +44,8 @@ If any row is bad, each is named and nothing changes. FILE may be - for standard
 	return c
 }
 
-// readSheet reads just enough of a file that is too large to have it refused.
-func readSheet(path string) (_ []byte, err error) {
+// readAtMost reads just enough of a file that is too large to have it refused.
+func readAtMost(path string, size int64) (_ []byte, err error) {
 	file := os.Stdin
 	if path != "-" {
 		if file, err = os.Open(path); err != nil {
@@ -51,7 +53,7 @@ func readSheet(path string) (_ []byte, err error) {
 		}
 		defer file.Close()
 	}
-	return io.ReadAll(io.LimitReader(file, roster.MaxSize+1))
+	return io.ReadAll(io.LimitReader(file, size+1))
 }
 
 func (a *app) printImported(i access.Imported) {
@@ -76,14 +78,29 @@ func (a *app) printImported(i access.Imported) {
 }
 
 func (a *app) exportCommand() *cobra.Command {
-	return a.simple("export", "Print everyone as a CSV file that imports again, with their cards' numbers", func(ctx context.Context, _ []string) error {
-		if a.out.json {
-			return usageError{errors.New("an export is CSV; for JSON, use `lintel people list` and `lintel people show`")}
+	c := a.simple("export [NAME]", "Print everyone as a CSV file, or all that is held on one person as a ZIP file", func(ctx context.Context, args []string) (err error) {
+		var file []byte
+		switch {
+		case a.out.json:
+			return usageError{errors.New("an export is a file; for JSON, use `lintel people list` and `lintel people show`")}
+		case len(args) == 0:
+			file, err = ask(ctx, a, api.Export, api.None{})
+		case term.IsTerminal(int(os.Stdout.Fd())):
+			return usageError{errors.New("one person's export is a ZIP file; send it to one, as with `> person.zip`")}
+		default:
+			file, err = askAbout(ctx, a, args[0], api.ExportPerson, theID)
 		}
-		file, err := ask(ctx, a, api.Export, api.None{})
 		if err == nil {
 			_, err = os.Stdout.Write(file)
 		}
 		return err
 	})
+	c.Args = needs(0, 1)
+	c.Long = `Without a name, print everyone as a CSV file that imports again, with their cards' numbers.
+
+With a name, print a ZIP file of all that is held on that person, for them to read:
+their record, consent, access, pictures, events and changes.`
+	c.Example = `  lintel people export > people.csv
+  lintel people export "Ada Lovelace" > ada.zip`
+	return c
 }

@@ -30,6 +30,13 @@ const (
 	until     column = "until"
 	suspended column = "suspended"
 	ignore    column = "ignore"
+
+	consentGiven     column = "consent given"
+	consentHow       column = "consent how"
+	consentUntil     column = "consent until"
+	consentText      column = "consent text"
+	consentWithdrawn column = "consent withdrawn"
+	guardian         column = "guardian"
 )
 
 // synonyms are the other headings of each column.
@@ -45,6 +52,13 @@ var synonyms = map[column][]string{
 	until:     {"valid until", "valid to", "to", "end", "end date", "expires", "expiry", "expiry date"},
 	suspended: nil,
 	ignore:    {"note", "notes", "remark", "remarks", "comment", "comments", "email", "phone", "mobile", "department", "title"},
+
+	consentGiven:     {"consent date", "consent from", "consented"},
+	consentHow:       {"consent method", "consent form"},
+	consentUntil:     {"consent expires", "consent expiry", "consent end"},
+	consentText:      nil,
+	consentWithdrawn: {"withdrawn"},
+	guardian:         {"consent guardian"},
 }
 
 // headings maps each simplified heading to its column, with those that the user has chosen.
@@ -164,6 +178,9 @@ func (s *sheet) row(r record) access.Row {
 			}
 		}
 		row.Problem = cmp.Or(row.Problem, err)
+	}
+	if err := s.consent(&row.Edit, r.cells); row.Problem == nil {
+		row.Problem = err
 	}
 	if row.Name = strings.TrimSpace(given + " " + family); s.has(cards) {
 		var err error

@@ -118,6 +118,10 @@ func (w written) readings() []order {
 	})
 }
 
+func (c column) holdsDates() bool {
+	return c == from || c == until || c == consentGiven || c == consentUntil || c == consentWithdrawn
+}
+
 type dateCell struct {
 	line int
 	text string
@@ -126,7 +130,7 @@ type dateCell struct {
 func (s *sheet) datesOf(records []record) (cells []dateCell) {
 	for _, r := range records {
 		for i, text := range r.cells[:min(len(r.cells), len(s.columns))] {
-			if c := s.columns[i]; text != "" && (c == from || c == until) {
+			if c := s.columns[i]; text != "" && c.holdsDates() {
 				cells = append(cells, dateCell{r.line, text})
 			}
 		}

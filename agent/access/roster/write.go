@@ -15,14 +15,14 @@ func Write(people iter.Seq[access.Standing]) []byte {
 	file := bytes.NewBufferString("\ufeff")
 	w := csv.NewWriter(file)
 	w.UseCRLF = true
-	_ = w.Write([]string{string(name), string(groups), string(doors), string(cards), string(from), string(until), string(suspended)}) // memory takes any write
+	_ = w.Write(append([]string{string(name), string(groups), string(doors), string(cards), string(from), string(until), string(suspended)}, consentHeadings...)) // memory takes any write
 	list := func(items []string) string { return guard(strings.Join(items, " | ")) }
 	for p := range people {
 		held := "no"
 		if p.Suspended {
 			held = "yes"
 		}
-		_ = w.Write([]string{guard(p.Person.Name), list(p.Groups), list(p.Doors), list(p.Cards), string(p.From), string(p.Until), held})
+		_ = w.Write(append([]string{guard(p.Person.Name), list(p.Groups), list(p.Doors), list(p.Cards), string(p.From), string(p.Until), held}, consentCells(p)...))
 	}
 	w.Flush()
 	return file.Bytes()

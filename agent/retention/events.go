@@ -1,0 +1,60 @@
+package retention
+
+import (
+	"fmt"
+	"time"
+)
+
+// stepEvents begins the grace of each day's events a week before they are due,
+// so that a clock which is right deletes them on time.
+func (k *Keeper) stepEvents(now Moment) error {
+	var due []string
+	limit := daysBefore(now.Wall, k.settings.EventDays)
+	if k.settings.EventDays > 0 {
+		oldest, ahead := dayOf(k.holdings.OldestEvent(now.Wall)), dayOf(limit.Add(Grace))
+		// A key is the day before which the events go. With none to go, the oldest is now.
+		if oldest < min(ahead, dayOf(now.Wall)) {
+			due = append(due, ahead)
+		}
+		for key := range k.events.had {
+			if oldest < key && key < ahead {
+				due = append(due, key)
+			}
+		}
+		if !now.Trusted && oldest < dayOf(limit) {
+			k.events.step(now, nil)
+			return errUntrusted
+		}
+	}
+	var before string
+	for _, key := range k.events.step(now, due) {
+		before = max(before, min(key, dayOf(limit)))
+	}
+	if before == "" {
+		return nil
+	}
+	midnight, _ := time.Parse(time.DateOnly, before)
+	if err := k.holdings.ExpireEvents(midnight, now.Wall); err != nil {
+		return fmt.Errorf("old events could not be deleted: %w", err)
+	}
+	return nil
+}
+
+// stepCrops stores no count, as every site has crops, and an idle one must write
+// nothing. It believes a clock that is trusted and has not jumped, or else one
+// that has stood for the grace.
+func (k *Keeper) stepCrops(now Moment) error {
+	if last := k.events.last; last.Trusted && (now.Wall.Sub(last.Wall)-(now.Running-last.Running)).Abs() > jump {
+		k.doubtUntil = now.Running + Grace
+	}
+	if now.Running < k.doubtUntil || !now.Trusted && now.Running < Grace {
+		return nil
+	}
+	if err := k.holdings.ExpireCrops(now.Wall); err != nil {
+		return fmt.Errorf("old crops could not be deleted: %w", err)
+	}
+	return nil
+}
+
+// dayOf is in UTC, and sorts as text.
+func dayOf(t time.Time) string { return t.UTC().Format(time.DateOnly) }
