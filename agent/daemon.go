@@ -63,7 +63,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	d.Engines.Each(func(e *inference.Engine) { e.Timer = d.metrics.Time })
 	d.Service.Daemon, d.Service.Photos = d, intake.New(d.Spare)
 
-	core, err := startAll(ctx, d.startWatchdog, d.startStore, d.startAccess, d.startDoors, d.startDelegate, d.startBoard)
+	core, err := startAll(ctx, d.startWatchdog, d.startStore, d.startAccess, d.startRetention, d.startDoors, d.startDelegate, d.startBoard)
 	if err != nil {
 		return err
 	}

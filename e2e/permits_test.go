@@ -101,6 +101,7 @@ func (c *apiClient) managePermits() {
 	c.expect(http.StatusOK, "PATCH /api/v1"+person+"/permit", object{"add": object{"doors": []string{"front"}}})
 	require.True(c, fetched[access.Explanation](c, person+"/explain?door=front").Granted)
 
+	c.managePrivacy()
 	c.expect(http.StatusBadRequest, "PUT /api/v1"+person+"/pin", object{"pin": ""})
 	require.Len(c, answerOf[access.NewPIN](c, http.StatusOK, "PUT /api/v1"+person+"/pin", object{"draw": true}).Drawn, 6)
 	c.expect(http.StatusNoContent, "DELETE /api/v1"+person+"/pin", nil)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"lintel/agent/gallery"
@@ -47,6 +48,9 @@ type Book struct {
 	members map[string]int
 	cards   owners.Index[Card]
 	pins    pinIndex
+	// consentEnds spares retention a walk through all the permits.
+	consentEnds     consentEnds
+	consentRequired atomic.Bool
 	// dated counts the permits that have dates.
 	dated int
 	// doors and timedDoors come from the configuration, and are read under mu alone.
@@ -58,7 +62,7 @@ type Book struct {
 // Open reads the book from the store. With store.ErrDamaged it still returns
 // what could be read; what could not lets nobody in.
 func Open(people *store.People, g *gallery.Gallery, site Site) (*Book, error) {
-	b := &Book{Zone: site.Zone, trusted: site.ClockTrusted, people: people, gallery: g, permits: permits{}, members: map[string]int{}, cards: owners.Index[Card]{}, pins: pinIndex{holders: map[string][]string{}}}
+	b := &Book{Zone: site.Zone, trusted: site.ClockTrusted, people: people, gallery: g, permits: permits{}, consentEnds: consentEnds{}, members: map[string]int{}, cards: owners.Index[Card]{}, pins: pinIndex{holders: map[string][]string{}}}
 	b.SetDoors(site.Doors)
 	policy, err := people.Permits(func(id string, record []byte) error {
 		var p Permit
@@ -138,6 +142,7 @@ func (b *Book) set(person string, p Permit, record []byte) {
 	defer b.mu.Unlock()
 	old := b.permits.of(person)
 	delete(b.permits, person)
+	b.consentEnds.set(person, p)
 	b.pins.remove(person, old.PIN)
 	for _, card := range old.Cards {
 		b.cards.Remove(card, person)

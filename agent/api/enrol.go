@@ -44,6 +44,7 @@ func (s *Service) enrolAndRecord(ctx context.Context, all []gallery.Enrolment) (
 		if len(e.Added) == 0 {
 			continue
 		}
+		s.warnIfWithheld(&enrolled[i])
 		c := newChange(ctx, "person.enrol", e.Added...)
 		c.Person = &event.Person{ID: e.Person.ID}
 		if all[i].Force {

@@ -8,4 +8,5 @@ func (s *Service) Reconfigure(c config.Config) {
 	s.Gallery.SetLevel(c.Recognition.Security)
 	s.Cameras.SetFile(c.Cameras)
 	s.followDoors(c.Doors)
+	s.followPrivacy(c.Privacy)
 }

@@ -20,6 +20,7 @@ import (
 	"lintel/agent/gallery"
 	"lintel/agent/intake"
 	"lintel/agent/journal"
+	"lintel/agent/retention"
 	"lintel/agent/updates"
 	"lintel/face"
 	"lintel/firmware/update"
@@ -28,14 +29,15 @@ import (
 
 // Service is an open data folder.
 type Service struct {
-	Config  config.Config
-	Gallery *gallery.Gallery
-	Journal *journal.Log
-	Crops   *crops.Keeper
-	Auth    *auth.Registry
-	Cameras *cameras.List
-	Access  *access.Book
-	Clock   *clock.Clock
+	Config    config.Config
+	Gallery   *gallery.Gallery
+	Journal   *journal.Log
+	Crops     *crops.Keeper
+	Auth      *auth.Registry
+	Cameras   *cameras.List
+	Access    *access.Book
+	Clock     *clock.Clock
+	Retention *retention.Keeper
 	// Damage says which records could not be read, if any.
 	Damage error
 
@@ -104,6 +106,7 @@ func (s *Service) load() error {
 	s.changes = store.NewLedger[Change](s.events, s.people)
 	s.Gallery.Reembedded = s.recordReembedding
 	s.settings = store.NewTable[bool](s.people, "settings")
+	s.openPrivacy()
 	return errors.Join(failures[:]...)
 }
 

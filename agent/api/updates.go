@@ -54,7 +54,7 @@ func (s *Service) Portraits() map[string]face.Image {
 	const most = 5
 	portraits := map[string]face.Image{}
 	for _, p := range s.Gallery.People() {
-		if stored, err := s.people.Get(p.ID); err == nil && len(stored.Templates) > 0 {
+		if stored, err := s.people.Get(p.ID); err == nil && len(stored.Templates) > 0 && !s.Access.Withholds(p.ID) {
 			if crop, err := s.people.Crop(p.ID, stored.Templates[0].ID); err == nil {
 				portraits[p.ID] = crop
 			}

@@ -38,6 +38,7 @@ type Config struct {
 	Console     Console     `yaml:"console"`
 
 	HomeAssistant HomeAssistant `yaml:"home_assistant"`
+	Privacy       Privacy       `yaml:"privacy"`
 	Update        Update        `yaml:"update"`
 
 	Delegate        string   `yaml:"delegate"`

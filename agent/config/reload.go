@@ -6,7 +6,7 @@ import (
 )
 
 // reloadable are the keys that a running daemon can take.
-var reloadable = []string{"log_level", "cameras", "doors", "listen", "console", "mqtt", "broker", "home_assistant", "update", "recognition.security", "recognition.min_face"}
+var reloadable = []string{"log_level", "cameras", "doors", "listen", "console", "mqtt", "broker", "home_assistant", "update", "privacy", "recognition.security", "recognition.min_face"}
 
 // Reloaded is c with all that a running daemon can take of next, and the keys in which they then still differ.
 func (c Config) Reloaded(next Config) (_ Config, needRestart []string) {

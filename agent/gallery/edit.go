@@ -78,7 +78,7 @@ func (g *Gallery) Remove(id string) (Person, error) {
 		if kept, err := g.people.Get(id); err == nil {
 			g.set(id, &kept)
 		}
-		return Person{}, fmt.Errorf("removing %q: %w", p.Name, err)
+		return Person{}, fmt.Errorf("removing %s: %w", id, err) // not the name, as this may reach the journal
 	}
 	return *p, nil
 }

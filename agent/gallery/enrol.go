@@ -156,7 +156,7 @@ func (g *Gallery) vet(p store.Person, views []View) (warning string, doubt Doubt
 		if r := g.index.Compare(p.ID, v.Sample); r.Owner != "" {
 			own = max(own, r.Excess())
 		}
-		for _, other := range g.Rank(v.Sample, 2) {
+		for _, other := range g.rankAll(v.Sample, 2) {
 			if other.Person.ID == p.ID || other.Score < min(lookAlike, other.Threshold) {
 				continue
 			}

@@ -32,6 +32,8 @@ type Gallery struct {
 	Level match.Level
 	// Reembedded, if set, is told how many templates Reembed has brought over to a model.
 	Reembedded func(model string, templates int)
+	// Withholds, if set, says whose face no search may name.
+	Withholds func(person string) bool
 
 	people *store.People
 	// changing is held across the disk's wait, mu only across the change in

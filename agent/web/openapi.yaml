@@ -404,13 +404,65 @@ paths:
         "200": {description: Their permit., content: {application/json: {schema: {$ref: "#/components/schemas/Permit"}}}}
         default: {$ref: "#/components/responses/Error"}
     patch:
-      summary: Change a person's groups, doors, cards, dates or suspension
+      summary: Change a person's groups, doors, cards, dates, suspension or consent
       description: >
-        Enrolment gives no door. Follow it with `{"add": {"doors": ["front"]}}`.
+        Enrolment gives no door, and records no consent. Follow it with `{"add": {"doors": ["front"]}, "consent": {"how": "written"}}`.
       x-role: operator
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/PermitEdit"}}}}
       responses:
         "200": {description: Their permit., content: {application/json: {schema: {$ref: "#/components/schemas/Permit"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/people/{person}/export:
+    parameters: [{$ref: "#/components/parameters/Person"}]
+    get:
+      summary: All that is held on one person, for them to read
+      x-role: admin
+      responses:
+        "200": {description: "Their record, consent, access, pictures, events and changes.", content: {application/zip: {}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/people/{person}/face:
+    parameters: [{$ref: "#/components/parameters/Person"}]
+    delete:
+      summary: Erase the face of someone whose consent has ended, without waiting for the week
+      description: Someone who has a card, or a PIN that opens alone, is kept under a new id. Anyone else is removed.
+      x-role: operator
+      responses:
+        "200": {description: Erased., content: {application/json: {schema: {type: object, properties: {kept: {$ref: "#/components/schemas/Person"}}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/consents:
+    get:
+      summary: The consent of everyone who has a face or a record, in order of name
+      x-role: viewer
+      parameters:
+        - {name: state, in: query, schema: {type: array, items: {$ref: "#/components/schemas/ConsentState"}}}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0}}
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200": {description: One page., content: {application/json: {schema: {$ref: "#/components/schemas/Consents"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/consents/texts:
+    get:
+      summary: Every text that people could agree to
+      x-role: viewer
+      responses:
+        "200":
+          description: The last is the current one.
+          content: {application/json: {schema: {type: object, required: [texts], properties: {texts: {type: array, items: {$ref: "#/components/schemas/ConsentText"}}}}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Set the text that people agree to from now on
+      x-role: admin
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [text], properties: {text: {type: string, description: Up to 16 KB.}}}}}}
+      responses:
+        "201": {description: The text., content: {application/json: {schema: {$ref: "#/components/schemas/ConsentText"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/retention:
+    get:
+      summary: For how long things are kept, and who is about to be erased
+      x-role: viewer
+      parameters: [{name: person, in: query, description: Only the person of this id., schema: {type: string}}]
+      responses:
+        "200": {description: The settings and the people., content: {application/json: {schema: {$ref: "#/components/schemas/Retention"}}}}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/people/{person}/pin:
     parameters: [{$ref: "#/components/parameters/Person"}]
@@ -1036,7 +1088,7 @@ components:
         holidays: {type: array, items: {$ref: "#/components/schemas/Holiday"}}
     Permit:
       type: object
-      required: [person, groups, doors, cards, from, until, suspended, pin, locked_out]
+      required: [person, groups, doors, cards, from, until, suspended, pin, locked_out, consent, consents, withheld]
       properties:
         person: {$ref: "#/components/schemas/Person"}
         groups: {$ref: "#/components/schemas/Names"}
@@ -1047,6 +1099,75 @@ components:
         suspended: {type: boolean}
         pin: {type: string, enum: [none, second_factor, alone]}
         locked_out: {type: boolean}
+        consent: {$ref: "#/components/schemas/ConsentState"}
+        consents: {type: array, items: {$ref: "#/components/schemas/Consent"}, description: The last one counts.}
+        withheld: {type: boolean, description: Whether their face goes unrecognised for lack of consent.}
+    ConsentState: {type: string, enum: [none, given, ending, expired, withdrawn], description: "`ending`: within 30 days."}
+    ConsentEdit:
+      type: object
+      description: Adds an entry to their record. Unless it is a withdrawal, it needs `how`.
+      properties:
+        withdrawn: {type: boolean}
+        how: {type: string, enum: [written, electronic, spoken]}
+        date: {type: string, description: When they said so. The default is today.}
+        until: {$ref: "#/components/schemas/Date"}
+        text: {type: string, description: "A text's id, or its first 8 characters or more. The default is the current text."}
+        guardian: {type: string}
+    Consent:
+      type: object
+      required: [date]
+      properties:
+        withdrawn: {type: boolean}
+        date: {$ref: "#/components/schemas/Date"}
+        how: {type: string, enum: [written, electronic, spoken]}
+        text: {type: string, description: The id of the text that they agreed to.}
+        until: {$ref: "#/components/schemas/Date"}
+        guardian: {type: string}
+        by: {type: string, description: "Who recorded it, such as `account owner`."}
+        recorded: {type: string, format: date-time}
+    Consents:
+      type: object
+      required: [people, total, counts]
+      properties:
+        people:
+          type: array
+          items:
+            type: object
+            required: [person, state]
+            properties:
+              person: {$ref: "#/components/schemas/Person"}
+              state: {$ref: "#/components/schemas/ConsentState"}
+              latest: {$ref: "#/components/schemas/Consent"}
+        total: {type: integer, description: How many fit the query.}
+        counts: {type: object, additionalProperties: {type: integer}, description: "Of everyone, by state."}
+    ConsentText:
+      type: object
+      required: [id, added, text]
+      properties:
+        id: {type: string, description: The first 32 hexadecimal digits of the text's SHA-256.}
+        added: {type: string, format: date-time}
+        text: {type: string}
+    Retention:
+      type: object
+      required: [require_consent, event_days, crop_days, unseen_days, expired_days, due, total]
+      properties:
+        require_consent: {type: boolean}
+        event_days: {type: integer, description: 0 is no limit.}
+        crop_days: {type: integer, description: 0 keeps none.}
+        unseen_days: {type: integer, description: 0 is no limit.}
+        expired_days: {type: integer, description: 0 is no limit.}
+        paused: {type: string, description: Why the hours are not being counted here.}
+        total: {type: integer}
+        due:
+          type: array
+          description: The soonest 1,000.
+          items:
+            type: object
+            required: [person, cause, hours_left]
+            properties:
+              person: {$ref: "#/components/schemas/Person"}
+              cause: {type: string, enum: [no_consent, expired, unseen]}
+              hours_left: {type: integer, description: Of running on a trusted clock.}
     Lists:
       type: object
       properties:
@@ -1065,6 +1186,7 @@ components:
         from: {$ref: "#/components/schemas/Date"}
         until: {$ref: "#/components/schemas/Date"}
         suspended: {type: boolean}
+        consent: {$ref: "#/components/schemas/ConsentEdit"}
     NewPIN:
       type: object
       required: [alone]
@@ -1078,11 +1200,11 @@ components:
       properties:
         granted: {type: boolean}
         rule: {type: string}
-        reason: {type: string, enum: [unknown_person, suspended, not_yet_valid, expired, no_rule, out_of_hours, holiday, clock_untrusted]}
+        reason: {type: string, enum: [unknown_person, suspended, no_consent, not_yet_valid, expired, no_rule, out_of_hours, holiday, clock_untrusted]}
         door: {type: string}
         at: {type: string, format: date-time}
         why: {type: string}
-        note: {type: string, description: Warns that the clock is not trusted now.}
+        note: {type: string, description: "Warns that the clock is not trusted now, or that their face is not recognised."}
     Imported:
       type: object
       required: [dry_run, added, changed, unchanged, new_groups, rows]

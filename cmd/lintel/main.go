@@ -77,7 +77,7 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(c)
 		}
 	}
-	group("People", a.enrollCommand(), a.peopleCommand(), a.accessCommand(), a.clockCommand())
+	group("People", a.enrollCommand(), a.peopleCommand(), a.consentCommand(), a.retentionCommand(), a.accessCommand(), a.clockCommand())
 	group("The door", a.serveCommand(), a.camerasCommand(), a.doctorCommand(), a.doorCommand(), a.eventsCommand(), a.statusCommand(), a.checkCommand(), a.brokerCommand())
 	group("The console and the API", a.signInCommand(), a.accountsCommand(), a.tokensCommand(), a.changesCommand())
 	group("Trying it out", a.identifyCommand(), a.verifyCommand(), a.replayCommand(), a.evalCommand())
