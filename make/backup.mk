@@ -1,0 +1,2 @@
+# A backup must open with the real age.
+TEST_PACKAGES += age
