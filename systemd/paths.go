@@ -24,7 +24,10 @@ const (
 // MasterKeyName is that of the credential.
 const MasterKeyName = "master.key"
 
-const masterKeyFile = "/var/lib/lintel/" + MasterKeyName
+const (
+	masterKeyFile = "/var/lib/lintel/" + MasterKeyName
+	sealedKeyFile = masterKeyFile + ".sealed"
+)
 
 // account gives the ids of the service's user, whom only an installation makes.
 func account() (uid, gid int, exists bool) {
@@ -63,15 +66,14 @@ func MasterKey() ([]byte, error) {
 	if key, err := os.ReadFile(masterKeyFile); !errors.Is(err, fs.ErrNotExist) {
 		return key, err
 	}
-	const sealed = masterKeyFile + ".sealed"
-	if _, err := os.Stat(sealed); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(sealedKeyFile); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	unseal := exec.Command("systemd-creds", "decrypt", "--name="+MasterKeyName, sealed, "-")
+	unseal := exec.Command("systemd-creds", "decrypt", "--name="+MasterKeyName, sealedKeyFile, "-")
 	unseal.Stderr = os.Stderr
 	key, err := unseal.Output()
 	if err != nil {
-		return nil, fmt.Errorf("cannot unseal %s: %w; put your copy of the key back as %s", sealed, err, masterKeyFile)
+		return nil, fmt.Errorf("cannot unseal %s: %w; put your copy of the key back as %s", sealedKeyFile, err, masterKeyFile)
 	}
 	return key, nil
 }

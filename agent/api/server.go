@@ -58,6 +58,7 @@ func (s *Service) Handler() http.Handler {
 		r.register(mux, s)
 	}
 	mux.HandleFunc("POST /events", s.streamEvents)
+	mux.HandleFunc("POST /backup", s.streamBackup)
 	return mux
 }
 

@@ -72,6 +72,9 @@ type Daemon interface {
 // openService fails with store.ErrLocked if another process has the folder.
 func openService(c config.Config, log *slog.Logger) (_ *Service, err error) {
 	s, dir := &Service{Config: c, log: log}, string(c.DataDir)
+	if err := store.FinishRestore(dir); err != nil {
+		return nil, err
+	}
 	if err := update.Here().ReadyData(dir); err != nil {
 		return nil, err
 	}
