@@ -9,29 +9,34 @@ import (
 )
 
 const (
-	// ceiling is the size that garbage should not take the heap past. 100,000 people fill most of it.
+	// ceiling is the size that garbage should not take Go's memory past. 100,000 people fill most of it.
 	ceiling = 160 << 20
-	// Go's own rule lets as much gather as is in use.
-	usualPercent = 100
-	// leastPercent keeps the collector from running all the time.
-	leastPercent = 15
+	// Past it, garbage may be one part in this many, which keeps the collector from running all the time.
+	leastPart = 10
 )
 
-// Restrain paces the collector from now on, unless GOGC says how to.
+// Restrain limits garbage from now on, unless GOGC or GOMEMLIMIT says how to.
+// A limit, unlike a percentage, also makes Go give back the pages that it has freed.
 func Restrain() {
-	if os.Getenv("GOGC") == "" {
-		pace(usualPercent)
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		follow(struct{}{})
 	}
 }
 
-// pace has itself called again after the next collection.
-func pace(was int) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	used := max(1, int64(live[0].Value.Uint64()))
-	percent := int(max(leastPercent, min(usualPercent, 100*(ceiling-used)/used)))
-	if percent != was {
-		debug.SetGCPercent(percent)
+// follow sets the limit by what is in use, and has itself called again after the next collection.
+func follow(struct{}) {
+	use := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"},
+		{Name: "/memory/classes/heap/unused:bytes"},
+		{Name: "/memory/classes/heap/stacks:bytes"},
+		{Name: "/memory/classes/metadata/other:bytes"},
+		{Name: "/memory/classes/metadata/mspan/inuse:bytes"},
 	}
-	runtime.AddCleanup(new(*byte), pace, percent)
+	metrics.Read(use)
+	var used int64
+	for _, part := range use {
+		used += int64(part.Value.Uint64())
+	}
+	debug.SetMemoryLimit(max(ceiling, used+used/leastPart))
+	runtime.AddCleanup(new(*byte), follow, struct{}{})
 }

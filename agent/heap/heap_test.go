@@ -2,26 +2,27 @@ package heap
 
 import (
 	"runtime"
-	"runtime/metrics"
+	"runtime/debug"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 )
 
-func TestThePaceFollowsWhatIsInUse(t *testing.T) {
+func TestTheLimitFollowsWhatIsInUse(t *testing.T) {
 	t.Setenv("GOGC", "")
-	settlesAt := func(percent uint64) {
+	t.Setenv("GOMEMLIMIT", "")
+	settlesWithin := func(least, most int64) {
 		require.Eventually(t, func() bool {
 			runtime.GC()
-			now := []metrics.Sample{{Name: "/gc/gogc:percent"}}
-			metrics.Read(now)
-			return now[0].Value.Uint64() == percent
+			limit := debug.SetMemoryLimit(-1)
+			return least <= limit && limit <= most
 		}, 30*time.Second, time.Millisecond)
 	}
 	Restrain()
-	gallery := make([]byte, ceiling)
-	settlesAt(leastPercent)
+	const size = 2 * ceiling
+	gallery := make([]byte, size)
+	settlesWithin(size+size/leastPart, size+2*size/leastPart)
 	runtime.KeepAlive(gallery)
-	settlesAt(usualPercent)
+	settlesWithin(ceiling, ceiling)
 }

@@ -67,7 +67,11 @@ func (v visit) commands(where string) {
 	run := func(args ...string) func() cost { return func() cost { return v.run(args...) } }
 	v.timeBoth(where+": `enroll`", run("enroll", "Bea", v.photo), where+": `people remove`", run("people", "remove", "Bea"))
 	v.time(where+": `identify`", run("identify", v.photo))
-	for _, line := range []string{"status", "people list", "people export", "events", "events --door back", "events export", "events verify"} {
+	v.time(where+": `people list`", run("people", "list"))
+	if v.daemon != nil {
+		v.add("The daemon at its largest so far, MB", "%d", v.megabytes("VmHWM"))
+	}
+	for _, line := range []string{"status", "people export", "events", "events --door back", "events export", "events verify"} {
 		v.time(fmt.Sprintf("%s: `%s`", where, line), run(strings.Fields(line)...))
 	}
 }
