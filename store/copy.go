@@ -2,9 +2,9 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"path"
-	"sync"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -15,7 +15,13 @@ type Copier func(name string, size int64, content io.WriterTo) error
 // Copy hands over, as of one moment, all that an empty folder needs to hold
 // these people, the master key included. Changes go on meanwhile.
 func (p *People) Copy(take Copier) error {
-	return p.view(func(t *txn) error {
+	// Damage is mended first, as take cannot be asked to begin again.
+	p.Scrub(context.Background())
+	db := p.db.Load()
+	if db == nil || db.inMemory {
+		return p.Check()
+	}
+	err := p.pinned(db, func() {}, func(tx *bolt.Tx) error {
 		// The keys are read later than the records, so none is missing.
 		slots := p.keys.content()
 		defer clear(slots)
@@ -25,14 +31,17 @@ func (p *People) Copy(take Copier) error {
 		if err := take.bytes(path.Join(keysFolder, slotsFile), slots); err != nil {
 			return err
 		}
-		return take(peopleFile, t.tx.Size(), t.tx)
+		return take(peopleFile, tx.Size(), tx)
 	})
+	if err == nil && p.db.Load() != db {
+		return errReplaced
+	}
+	return err
 }
 
 // Copy hands over the journal and its mark, as of one moment. Events go on meanwhile.
 func (j *Journal) Copy(take Copier) error {
-	j.mu.Lock()
-	unlock := sync.OnceFunc(j.mu.Unlock)
+	unlock := hold(&j.mu)
 	defer unlock()
 	return j.db.view(func(tx *bolt.Tx) error {
 		stored, err := j.mark.encode(newSigner(j.key))

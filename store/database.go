@@ -2,6 +2,8 @@
 package store
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -15,7 +17,6 @@ import (
 	"time"
 
 	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 
 	"lintel/store/durable"
 )
@@ -35,7 +36,9 @@ var (
 
 const (
 	formatVersion = 1
-	lockWait      = 150 * time.Millisecond
+	// smallFile is the size up to which every page is read on opening.
+	smallFile = 32 << 20
+	lockWait  = 150 * time.Millisecond
 )
 
 var (
@@ -47,11 +50,18 @@ var (
 // with an error where bbolt would panic.
 type database struct {
 	path string
-	// aside is where the file goes once damage stops its use. Without it the
-	// file stays, for its owner to restore.
+	// aside, if set, is where the file goes once damage stops its use.
 	aside string
-	bolt  *bolt.DB
-	file  fs.FileInfo
+	// checked says that its pages have just been walked, and inMemory that handle is a stand-in for the file.
+	checked, inMemory bool
+
+	bolt   *bolt.DB
+	handle *os.File
+	file   fs.FileInfo
+	// readOnly says why it cannot be written.
+	readOnly error
+	// stuck holds the damage that has left bbolt's locks taken for good.
+	stuck atomic.Pointer[error]
 
 	// unborn holds the setUp of a file that there has been no room to create.
 	unborn atomic.Pointer[func(*bolt.Tx) error]
@@ -93,13 +103,7 @@ func (d *database) start(setUp func(*bolt.Tx) error) error {
 	if err := durable.CreateOnce(d.path, func(temp string) error { return createDatabase(temp, setUp) }); err != nil {
 		return fmt.Errorf("create %s: %w", d.path, err)
 	}
-	if err := d.open(); err != nil {
-		return err
-	}
-	if err := d.guard(func() error { return d.bolt.View(d.checkFormat) }); err != nil {
-		return errors.Join(err, d.bolt.Close())
-	}
-	return nil
+	return d.open()
 }
 
 func createDatabase(path string, setUp func(*bolt.Tx) error) error {
@@ -108,74 +112,138 @@ func createDatabase(path string, setUp func(*bolt.Tx) error) error {
 		return err
 	}
 	return errors.Join(db.Update(func(tx *bolt.Tx) error {
-		meta, err := tx.CreateBucket(metaBucket)
-		if err != nil {
+		if err := putFormat(tx, formatVersion); err != nil {
 			return err
 		}
-		return errors.Join(meta.Put(versionKey, number(formatVersion)), setUp(tx))
+		return setUp(tx)
 	}), db.Close())
 }
 
-func (d *database) open() error {
-	file, err := os.OpenFile(d.path, os.O_RDWR, 0)
+// putFormat writes the number twice, so that damage does not pass for a later release.
+func putFormat(tx *bolt.Tx, version uint64) error {
+	meta, err := tx.CreateBucketIfNotExists(metaBucket)
 	if err != nil {
 		return err
 	}
-	if d.file, err = file.Stat(); err != nil || d.file.Size() == 0 {
-		// bbolt would take an empty file for a new database.
-		return errors.Join(d.damaged("it is empty"), err, file.Close())
+	return meta.Put(versionKey, bytes.Repeat(number(version), 2))
+}
+
+func checkFormat(path string, stored []byte) error {
+	if len(stored) != 16 || !bytes.Equal(stored[:8], stored[8:]) {
+		return errors.New("it has no format version")
+	}
+	return refuseNewer(path, binary.BigEndian.Uint64(stored))
+}
+
+func refuseNewer(path string, version uint64) error {
+	if version > formatVersion {
+		return fmt.Errorf("%s was %w (format %d, and this release reads %d); upgrade Lintel", path, ErrNewer, version, formatVersion)
+	}
+	return nil
+}
+
+func (d *database) open() (err error) {
+	if !d.inMemory {
+		d.readOnly = nil
+		if d.handle, err = os.OpenFile(d.path, os.O_RDWR, 0); errors.Is(err, syscall.EROFS) {
+			d.readOnly = err
+			d.handle, err = os.Open(d.path)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if d.file, err = d.handle.Stat(); err == nil && !d.checked {
+		err = d.check()
+	}
+	if err != nil {
+		return errors.Join(err, d.handle.Close())
+	}
+	options := &bolt.Options{
+		Timeout: lockWait, ReadOnly: d.readOnly != nil,
+		OpenFile: func(string, int, fs.FileMode) (*os.File, error) { return d.handle, nil },
+	}
+	if d.file.Size() > smallFile {
+		// Mapping anew waits for every reader, and a snapshot or a backup reads for long.
+		options.InitialMmapSize = 2 * int(d.file.Size())
 	}
 	err = d.guard(func() (err error) {
-		d.bolt, err = bolt.Open(d.path, 0, &bolt.Options{
-			Timeout:  lockWait,
-			OpenFile: func(string, int, fs.FileMode) (*os.File, error) { return file, nil },
-		})
+		d.bolt, err = bolt.Open(d.path, 0, options)
 		return err
 	})
 	switch {
 	case err == nil:
-		return nil
+		return nil // Here a later format converts what it finds.
 	case errors.Is(err, ErrDamaged):
 		// After a panic bbolt's mapping would keep the lock alive.
-		return errors.Join(err, syscall.Flock(int(file.Fd()), syscall.LOCK_UN), file.Close())
-	case errors.Is(err, bolterrors.ErrTimeout):
-		return fmt.Errorf("%s: %w", d.path, ErrLocked)
+		return errors.Join(err, d.unlock(), d.handle.Close())
 	case errors.As(err, new(syscall.Errno)):
 		return fmt.Errorf("open %s: %w", d.path, err)
 	}
 	return d.damaged(err)
 }
 
-func (d *database) checkFormat(tx *bolt.Tx) error {
-	info, err := os.Stat(d.path)
-	if err != nil {
+// check takes the lock, and walks the pages before bbolt does.
+func (d *database) check() error {
+	for began := time.Now(); syscall.Flock(int(d.handle.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil; time.Sleep(lockWait / 5) {
+		if time.Since(began) > lockWait {
+			return fmt.Errorf("%s: %w", d.path, ErrLocked)
+		}
+	}
+	var format []byte
+	walk := pages{
+		skim: func(string) bool { return d.file.Size() > smallFile },
+		see: func(r record) error {
+			if r.bucket == string(metaBucket) && bytes.Equal(r.key, versionKey) {
+				format = bytes.Clone(r.value)
+			}
+			return nil
+		},
+	}
+	fault := walk.walkFile(d.handle, stampOf(d.path).size)
+	err := checkFormat(d.path, format)
+	if err == nil && fault == nil || errors.Is(err, ErrNewer) {
 		return err
 	}
-	if info.Size() < tx.Size() {
-		return d.damaged("its end is missing")
+	return d.damaged(cmp.Or(fault, err))
+}
+
+func (d *database) unlock() error { return syscall.Flock(int(d.handle.Fd()), syscall.LOCK_UN) }
+
+// abandon lets go of a file without waiting for its readers, or for locks that a panic has left taken.
+func (d *database) abandon() {
+	_ = d.unlock()
+	go d.guard(d.bolt.Close) //nolint:errcheck // it is being replaced
+}
+
+// transact is bbolt's View or Update, with an error where that would panic or hang.
+func (d *database) transact(in func(*bolt.DB, func(*bolt.Tx) error) error, fn func(*bolt.Tx) error) error {
+	if stuck := d.stuck.Load(); stuck != nil {
+		return *stuck
 	}
-	meta := tx.Bucket(metaBucket)
-	if meta == nil || len(meta.Get(versionKey)) != 8 {
-		return d.damaged("it has no format version")
+	var began *bolt.Tx
+	err := d.guard(func() error { return in(d.bolt, func(tx *bolt.Tx) error { began = tx; return fn(tx) }) })
+	if errors.Is(err, ErrDamaged) && (began == nil || began.DB() != nil) {
+		d.stuck.Store(&err)
 	}
-	if version := binary.BigEndian.Uint64(meta.Get(versionKey)); version > formatVersion {
-		return fmt.Errorf("%s was %w (format %d, and this release reads %d); upgrade Lintel", d.path, ErrNewer, version, formatVersion)
-	}
-	return nil
+	return err
 }
 
 func (d *database) view(fn func(*bolt.Tx) error) error {
 	if d.unborn.Load() != nil {
 		return nil
 	}
-	return d.guard(func() error { return d.bolt.View(fn) })
+	return d.transact((*bolt.DB).View, fn)
 }
 
 func (d *database) update(fn func(*bolt.Tx) error) error {
 	if err := d.ensureBorn(); err != nil {
 		return err
 	}
-	err := d.guard(func() error { return d.bolt.Update(fn) })
+	if d.readOnly != nil {
+		return fmt.Errorf("%w; restart Lintel once the disk can be written", d.readOnly)
+	}
+	err := d.transact((*bolt.DB).Update, fn)
 	if errors.Is(err, ErrDamaged) && d.aside != "" {
 		// It would fail in the same way after every restart.
 		return errors.Join(fmt.Errorf("%w; restart Lintel to begin a new one", err), d.setAside())
@@ -215,6 +283,10 @@ func (d *database) close() error {
 	if d.unborn.Load() != nil {
 		return nil
 	}
+	if d.stuck.Load() != nil {
+		d.abandon()
+		return nil
+	}
 	return d.bolt.Close()
 }
 
@@ -230,11 +302,7 @@ func (d *database) guard(fn func() error) (err error) {
 }
 
 func (d *database) damaged(cause any) error {
-	err := fmt.Errorf("%s is %w (%v)", d.path, ErrDamaged, cause)
-	if d.aside == "" {
-		err = fmt.Errorf("%w; restore it from a backup, or move it away to start afresh", err)
-	}
-	return err
+	return fmt.Errorf("%s is %w (%v)", d.path, ErrDamaged, cause)
 }
 
 // number encodes n so that keys sort by value.

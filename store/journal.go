@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -101,6 +102,9 @@ func OpenJournal(dir string) (*Journal, error) {
 	if errors.Is(err, ErrDamaged) {
 		if err = j.db.setAside(); err == nil {
 			h, err = j.open()
+		} else if errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.ENOSPC) {
+			j.db.unborn.Store(new(j.setUp))
+			h, err = head{}, nil
 		}
 	}
 	if err != nil {
@@ -113,8 +117,10 @@ func OpenJournal(dir string) (*Journal, error) {
 	return j, nil
 }
 
+func (j *Journal) setUp(tx *bolt.Tx) error { return new(head).save(tx, newSigner(j.key)) }
+
 func (j *Journal) open() (h head, err error) {
-	if err := j.db.startWhenThereIsRoom(func(tx *bolt.Tx) error { return new(head).save(tx, newSigner(j.key)) }); err != nil {
+	if err := j.db.startWhenThereIsRoom(j.setUp); err != nil {
 		return h, err
 	}
 	if h, err = j.head(); err != nil {

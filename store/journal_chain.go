@@ -7,12 +7,9 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"hash"
-	"path/filepath"
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
-
-	"lintel/store/durable"
 )
 
 const (
@@ -39,18 +36,11 @@ func (c chainID) bucket(tx *bolt.Tx) *bolt.Bucket { return tx.Bucket([]byte(chai
 
 // journalKey derives the journal's key, and tells whether anyone was ever enrolled.
 func journalKey(dir string) (key []byte, used bool, err error) {
-	keys, err := openKeyring(filepath.Join(dir, keysFolder), durable.Exists(filepath.Join(dir, peopleFile)))
+	keys, err := openKeyring(dir)
 	if err != nil {
 		return nil, false, err
 	}
-	defer keys.close()
-	info, err := keys.file.Stat()
-	if err != nil {
-		return nil, false, err
-	}
-	s := keys.newSlot(journalID, nil)
-	key, _ = keys.derive(&s)
-	return key, info.Size() > slotSize, nil
+	return keys.keyOf(journalID), stampOf(keys.paths[0]).size > slotSize, nil
 }
 
 // link names a record, and through its tag all that came before it.

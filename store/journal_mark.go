@@ -50,16 +50,7 @@ func (m mark) write(path string, s signer) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		return durable.WriteOnce(path, stored)
-	} else if err != nil {
-		return err
-	}
-	if _, err = file.Write(stored); err == nil {
-		err = errors.Join(file.Truncate(markSize), file.Sync())
-	}
-	return errors.Join(err, file.Close())
+	return durable.Overwrite(path, stored)
 }
 
 // checkMark compares the journal with its mark, and keeps any difference for the

@@ -127,7 +127,6 @@ func TestNoDamageOutlastsARestart(t *testing.T) {
 			damaged = append(damaged, slices.Concat(whole[:at], bytes.Repeat([]byte{fill}, page), whole[at+page:]))
 		}
 	}
-	foundLate := 0
 	for i, content := range damaged {
 		dir := t.TempDir()
 		put(t, dir, journalFile, content)
@@ -141,20 +140,27 @@ func TestNoDamageOutlastsARestart(t *testing.T) {
 			return setAside, err
 		}
 		setAside, err := use()
-		if err != nil {
-			require.ErrorContains(t, err, "restart Lintel", i)
-			foundLate++
-			setAside, err = use()
-			require.NoError(t, err, i)
-			require.True(t, setAside, i)
-		}
+		require.NoError(t, err, i)
 		require.True(t, setAside || i >= len(unusable), i)
 		if setAside {
 			require.True(t, bytes.Equal(content, files(t, dir)[DamagedJournalFile]), i)
 			require.False(t, replaced(t, openJournal(t, dir)), i)
 		}
 	}
-	require.Positive(t, foundLate)
+}
+
+func TestAJournalEmptiedWhileRunningHangsNothing(t *testing.T) {
+	dir := t.TempDir()
+	j := openJournal(t, dir)
+	put(t, dir, journalFile, nil)
+	for range 2 {
+		_, err := j.Write(records(1, 1), nil)
+		require.ErrorContains(t, err, "restart Lintel")
+		_, err = scan(j, Scan{})
+		require.ErrorIs(t, err, ErrDamaged)
+	}
+	require.NoError(t, j.Close())
+	require.True(t, replaced(t, openJournal(t, dir)))
 }
 
 // BenchmarkJournalWrite adds one record of a match's size to a full journal.

@@ -1,27 +1,17 @@
 package store
 
 import (
-	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha512"
 	"errors"
-	"fmt"
 	"hash"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"sync"
-
-	"lintel/store/durable"
 )
 
 const (
-	masterFile = "master.key"
-	slotsFile  = "people.keys"
-
 	masterSize = 32
 	seedSize   = 32
 	checkSize  = 16
@@ -44,7 +34,9 @@ func (s *slot) id() []byte    { return s[:idSize] }
 func (s *slot) seed() []byte  { return s[idSize : idSize+seedSize] }
 func (s *slot) check() []byte { return s[idSize+seedSize:] }
 
-// keyring is every person's key: one file of slots, which are never moved or
+func (s *slot) destroyed() bool { return [seedSize]byte(s.seed()) == [seedSize]byte{} }
+
+// keyring is every person's key: slots, in two files alike, which are never moved or
 // used again. It takes one writer at a time, and readers never wait for the disk.
 type keyring struct {
 	master []byte
@@ -52,70 +44,48 @@ type keyring struct {
 	macs sync.Pool
 	// site seals what belongs to no one person.
 	site cipher.AEAD
-	file *os.File
+
+	masterPath string
+	// paths are the two files, and stamps how they were when they last agreed with memory.
+	paths  [2]string
+	stamps [2]stamp
 
 	mu    sync.RWMutex
 	slots []slot
 	index map[[idSize]byte]int32
 }
 
-// openKeyring opens the keys in dir, creating them unless inUse says that data
-// depends on them. The slots are read by load.
-func openKeyring(dir string, inUse bool) (*keyring, error) {
-	masterPath, slotsPath := masterKeyPath(dir), filepath.Join(dir, slotsFile)
-	if !inUse && !durable.Exists(slotsPath) {
-		if err := durable.WriteOnce(masterPath, random(masterSize)); err != nil {
-			return nil, fmt.Errorf("create the master key: %w", err)
-		}
-	}
-	master, err := os.ReadFile(masterPath)
-	if err != nil {
-		return nil, explainMissing(masterPath, err)
-	}
-	if len(master) != masterSize {
-		return nil, keysError(masterPath, "is damaged")
-	}
-	k := &keyring{master: master, macs: sync.Pool{New: func() any { return hmac.New(sha512.New, master) }}}
-	siteSlot := k.newSlot(siteID, nil)
-	siteKey, _ := k.derive(&siteSlot)
-	if k.site, err = newCipher(siteKey); err != nil {
-		return nil, err
-	}
-	if !inUse {
-		if err := durable.WriteOnce(slotsPath, k.header()); err != nil {
-			return nil, fmt.Errorf("create the key file: %w", err)
-		}
-	}
-	if k.file, err = os.OpenFile(slotsPath, os.O_RDWR, 0); err != nil {
-		return nil, explainMissing(slotsPath, err)
-	}
-	header := make([]byte, slotSize)
-	if _, err := k.file.ReadAt(header, 0); err != nil || !bytes.Equal(header, k.header()) {
-		return nil, errors.Join(keysError(slotsPath, "does not belong with "+masterPath+", or one of them is damaged"), k.close())
-	}
-	return k, nil
+func newKeyring(master []byte) *keyring {
+	return &keyring{master: master, macs: sync.Pool{New: func() any { return hmac.New(sha512.New, master) }}}
 }
 
-// load reads the slots. The caller holds the database's lock by now, so that
-// no other process adds to them. A torn last slot was never acknowledged.
-func (k *keyring) load() error {
-	data, err := os.ReadFile(k.file.Name())
-	if err != nil {
-		return err
-	}
-	k.slots = make([]slot, len(data)/slotSize)
-	k.index = make(map[[idSize]byte]int32, len(k.slots))
+// keyOf is the key of an id that has no slot.
+func (k *keyring) keyOf(id string) []byte {
+	key, _ := k.derive(new(k.newSlot(id, nil)))
+	return key
+}
+
+// siteCheck tells master keys apart.
+func (k *keyring) siteCheck() [checkSize]byte {
+	return [checkSize]byte(k.header()[slotSize-checkSize:])
+}
+
+func (k *keyring) whole(s *slot) bool {
+	_, check := k.derive(s)
+	return hmac.Equal(check, s.check())
+}
+
+// people lists the ids whose keys have not been destroyed.
+func (k *keyring) people() (ids []string) {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
 	for i := range k.slots {
-		k.slots[i] = slot(data[i*slotSize:])
-		if i > 0 {
-			k.index[[idSize]byte(k.slots[i].id())] = int32(i)
+		if s := &k.slots[i]; !s.destroyed() && string(s.id()) != Strangers {
+			ids = append(ids, string(s.id()))
 		}
 	}
-	clear(data)
-	return nil
+	return ids
 }
-
-func (k *keyring) close() error { return k.file.Close() }
 
 func (k *keyring) header() []byte {
 	header := k.newSlot(headerID, nil)
@@ -152,7 +122,7 @@ func (k *keyring) add(ids ...string) error {
 	for i, id := range ids {
 		slots[i] = k.newSlot(id, random(seedSize))
 	}
-	if err := k.write(int64(k.size()), slots...); err != nil {
+	if err := k.write(map[int64][]slot{int64(k.size()): slots}); err != nil {
 		return err
 	}
 	k.mu.Lock()
@@ -164,19 +134,25 @@ func (k *keyring) add(ids ...string) error {
 	return nil
 }
 
-// destroy overwrites id's key where it lies, and reports whether there was one.
-func (k *keyring) destroy(id string) (bool, error) {
-	old, at, ok := k.find(id)
-	tombstone := k.newSlot(id, nil)
-	if !ok || old == tombstone {
+// destroy overwrites the ids' keys where they lie, and reports whether there was any.
+func (k *keyring) destroy(ids ...string) (bool, error) {
+	tombstones := map[int64][]slot{}
+	for _, id := range ids {
+		if old, at, ok := k.find(id); ok && old != k.newSlot(id, nil) {
+			tombstones[int64(at)] = []slot{k.newSlot(id, nil)}
+		}
+	}
+	if len(tombstones) == 0 {
 		return false, nil
 	}
-	if err := k.write(int64(at), tombstone); err != nil {
+	if err := k.write(tombstones); err != nil {
 		return false, err
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.slots[at] = tombstone
+	for at, run := range tombstones {
+		copy(k.slots[at:], run)
+	}
 	return true, nil
 }
 
@@ -187,7 +163,7 @@ func (k *keyring) cipher(id string) (cipher.AEAD, error) {
 	if !ok || !hmac.Equal(check, s.check()) {
 		return nil, errNoKey
 	}
-	if [seedSize]byte(s.seed()) == [seedSize]byte{} {
+	if s.destroyed() {
 		return nil, ErrNotFound
 	}
 	return newCipher(key)
@@ -213,13 +189,6 @@ func (k *keyring) find(id string) (s slot, at int32, ok bool) {
 	return s, at, ok
 }
 
-func (k *keyring) write(at int64, slots ...slot) error {
-	if _, err := k.file.WriteAt(joinSlots(slots), at*slotSize); err != nil {
-		return err
-	}
-	return k.file.Sync()
-}
-
 func (k *keyring) newSlot(id string, seed []byte) (s slot) {
 	copy(s.id(), id)
 	copy(s.seed(), seed)
@@ -241,15 +210,4 @@ func random(n int) []byte {
 	b := make([]byte, n)
 	_, _ = rand.Read(b) // documented never to fail
 	return b
-}
-
-func explainMissing(path string, err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return keysError(path, "is missing")
-	}
-	return err
-}
-
-func keysError(path, fault string) error {
-	return fmt.Errorf("%w: %s %s; restore the keys folder (and the system service's master key, which needs plain `sudo lintel`) from a backup, or move it and %s away and enrol everyone again", ErrKeys, path, fault, peopleFile)
 }

@@ -1,17 +1,17 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/cipher"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"io/fs"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	bolt "go.etcd.io/bbolt"
+	"github.com/gofrs/flock"
 
 	"lintel/face"
 	"lintel/store/durable"
@@ -20,6 +20,8 @@ import (
 const (
 	peopleFile = "people.db"
 	keysFolder = "keys"
+	// logID has no slot in the keyring.
+	logID = "lintel log key 1"
 	// eachBatch is how many people Each reads in one transaction.
 	eachBatch = 256
 )
@@ -31,69 +33,99 @@ const (
 	cropsBucket = "crops"
 )
 
-var (
-	keyringKey  = []byte("keyring")
-	keyCountKey = []byte("keys")
-	errEnough   = errors.New("enough has been read")
-)
+var errEnough = errors.New("enough has been read")
 
 // People holds everyone who is enrolled, each encrypted under a key of their
 // own. It is safe for concurrent use.
 type People struct {
-	dir  string
-	db   *database
-	keys *keyring
+	dir    string
+	folder *flock.Flock
+	keys   *keyring
+	logKey []byte
+	// db is replaced by a repair, and is nil if that has failed. Both it and tally change under committing.
+	db      atomic.Pointer[database]
+	tally   atomic.Pointer[tally]
+	reports reports
+
 	// writing is held from reading a person to storing them, and around every change of the keys.
 	writing sync.Mutex
 	guard   func() error
+	closed  bool
 
-	// committing is held through a transaction that writes. It is taken after writing.
-	committing   sync.Mutex
-	beforeCommit func(*txn) error
-	afterCommit  func(Changed)
+	// committing is held through a transaction that writes, and guards the rest. It is taken after writing.
+	committing sync.Mutex
+	stamp      stamp
+	// log is nil while there is none that ends with the last change.
+	log *changeLog
+	// failure says why nothing can be changed, and writeFailure why the last change could not.
+	failure, writeFailure error
+	retried               time.Time
+	beforeCommit          func(*txn) error
+	afterCommit           func(Changed)
+
+	snapshotting    bool
+	snapshotEnded   sync.Cond
+	snapshotFailure error
+	// snapshotPutOff is the size that the log must reach before another try.
+	snapshotPutOff int64
 }
 
 // OpenPeople opens the people in the data folder dir, which it creates if need be.
+// What is damaged is restored, and Repairs tells of that.
 func OpenPeople(dir string) (*People, error) {
-	path := filepath.Join(dir, peopleFile)
-	keys, err := openKeyring(filepath.Join(dir, keysFolder), durable.Exists(path))
+	folder, err := lockFolder(dir)
 	if err != nil {
 		return nil, err
 	}
-	db := &database{path: path}
-	err = db.start(func(tx *bolt.Tx) error {
-		return tx.Bucket(metaBucket).Put(keyringKey, keys.header())
-	})
-	if err != nil {
-		return nil, errors.Join(err, keys.close())
-	}
-	p := &People{dir: dir, db: db, keys: keys}
-	if err := p.loadKeys(); err != nil {
-		return nil, errors.Join(err, p.Close())
+	p := &People{dir: dir, folder: folder}
+	p.snapshotEnded.L = &p.committing
+	if err := p.open(); err != nil {
+		return nil, errors.Join(err, folder.Close())
 	}
 	return p, nil
 }
 
-func (p *People) loadKeys() error {
-	if err := p.keys.load(); err != nil {
+func (p *People) open() (err error) {
+	if p.keys, err = openKeyring(p.dir); err != nil {
 		return err
 	}
-	return p.db.view(func(tx *bolt.Tx) error {
-		if !bytes.Equal(tx.Bucket(metaBucket).Get(keyringKey), p.keys.header()) {
-			return keysError(p.keys.file.Name(), "belongs to another database")
+	agreed, err := p.keys.load()
+	if err != nil {
+		return err
+	}
+	p.logKey = p.keys.keyOf(logID)
+	// A folder from a backup has neither a mark nor the spare keys.
+	marked := durable.Exists(p.markPath())
+	p.committing.Lock()
+	defer p.committing.Unlock()
+	if err := p.attach(false); err != nil {
+		return err
+	}
+	if p.keys.touched() {
+		// A crash leaves them apart too, but not in a slot that a record needs.
+		if mended := p.keys.mend(); marked && agreed < p.tally.Load().Keys {
+			p.reportKeys(mended)
 		}
-		if bytes.Compare(tx.Bucket(metaBucket).Get(keyCountKey), number(p.keys.size())) > 0 {
-			return keysError(p.keys.file.Name(), "is cut short, or older than the database")
-		}
-		return nil
-	})
+	}
+	p.mendMaster()
+	if p.tally.Load().Bytes < smallFile {
+		p.awaitSnapshot()
+	}
+	return nil
 }
 
-// Close releases the folder.
-func (p *People) Close() error {
+// Close releases the folder, once a snapshot that is being taken is whole.
+func (p *People) Close() (err error) {
 	p.writing.Lock()
 	defer p.writing.Unlock()
-	return errors.Join(p.db.close(), p.keys.close())
+	p.committing.Lock()
+	defer p.committing.Unlock()
+	p.awaitSnapshot()
+	if db := p.db.Swap(nil); db != nil {
+		err = db.close()
+	}
+	p.closed, p.failure = true, fs.ErrClosed
+	return errors.Join(err, p.folder.Close())
 }
 
 // Each calls fn for everyone in order of id, and stops at fn's first error. fn
@@ -103,28 +135,36 @@ func (p *People) Each(fn func(Person) error) error {
 	var damage error
 	var record []byte
 	batch := make([]Person, 0, eachBatch)
-	for from, more := "", true; more; batch = batch[:0] {
+	for from, more := "", true; more; {
+		var next string
+		var unread error
 		err := p.view(func(t *txn) error {
-			return t.scan(peopleBucket, "", from, func(id, sealed []byte) error {
+			batch, next, unread = batch[:0], from, nil
+			err := t.scan(peopleBucket, "", from, func(id, sealed []byte) error {
 				if len(batch) == eachBatch {
 					return errEnough
 				}
 				// Disorder could send the next batch back over this one, for ever.
-				if string(id) < from {
+				if string(id) < next {
 					return t.db.damaged("its records are out of order")
 				}
 				if person, err := p.decrypt(string(id), sealed, &record); err == nil {
 					batch = append(batch, person)
 				} else if !errors.Is(err, ErrNotFound) {
-					damage = cmp.Or(damage, err)
+					unread = cmp.Or(unread, err)
 				}
-				from = string(id) + "\x00"
+				next = string(id) + "\x00"
 				return nil
 			})
+			if more = errors.Is(err, errEnough); err != nil && !more {
+				return err
+			}
+			return unread
 		})
-		if more = errors.Is(err, errEnough); err != nil && !more {
+		if err != nil && !errors.Is(err, unread) {
 			return err
 		}
+		from, damage = next, cmp.Or(damage, unread)
 		for _, person := range batch {
 			if err := fn(person); err != nil {
 				return err

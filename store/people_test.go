@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -9,10 +8,8 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -25,8 +22,10 @@ import (
 )
 
 const (
-	masterPath = "keys/master.key"
-	slotsPath  = "keys/people.keys"
+	masterPath     = "keys/master.key"
+	slotsPath      = "keys/people.keys"
+	sparePath      = "keys/people.keys.spare"
+	peopleMarkPath = "keys/people.mark"
 )
 
 func enrolment(seed byte) Enrolment {
@@ -87,6 +86,13 @@ func put(t require.TestingT, dir, name string, content []byte) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
 }
 
+func putAll(t require.TestingT, dir string, all map[string][]byte) {
+	require.NoError(t, errors.Join(os.RemoveAll(dir), os.MkdirAll(filepath.Join(dir, keysFolder), 0o700)))
+	for name, content := range all {
+		put(t, dir, name, content)
+	}
+}
+
 func TestPeopleFollowAModelAcrossRestarts(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		dir := t.TempDir()
@@ -142,13 +148,13 @@ func TestFilesArePrivateAndHoldNothingInClear(t *testing.T) {
 	dir, _ := enrolled(t, "Ada Lovelace")
 	e := enrolment(0)
 	all := files(t, dir)
-	require.ElementsMatch(t, []string{peopleFile, masterPath, slotsPath}, slices.Collect(maps.Keys(all)))
+	require.ElementsMatch(t, []string{peopleFile, logFile, masterPath, slotsPath, sparePath, peopleMarkPath}, slices.Collect(maps.Keys(all)))
 	for _, content := range all {
 		for _, plain := range [][]byte{[]byte("Lovelace"), []byte(e.Template.Source), e.Crop.Pix[:16], encodeEmbedding(e.Template.Embedding)[:16]} {
 			require.False(t, bytes.Contains(content, plain))
 		}
 	}
-	for name, want := range map[string]fs.FileMode{".": 0o700, keysFolder: 0o700, peopleFile: 0o600, masterPath: 0o600, slotsPath: 0o600} {
+	for name, want := range map[string]fs.FileMode{".": 0o700, keysFolder: 0o700, peopleFile: 0o600, logFile: 0o600, sparePath: 0o600, masterPath: 0o600, slotsPath: 0o600} {
 		info, err := os.Stat(filepath.Join(dir, name))
 		require.NoError(t, err)
 		require.Equal(t, want, info.Mode().Perm(), name)
@@ -166,28 +172,32 @@ func TestReadingWritesNothing(t *testing.T) {
 	require.Equal(t, before, files(t, dir))
 }
 
-// This is also the state after a crash between Remove's two steps.
-func TestAnOlderDatabaseRevivesNobody(t *testing.T) {
+// This is also the state after a crash within Remove.
+func TestOlderFilesReviveNobodyWhileOneKeyFileIsLeft(t *testing.T) {
 	dir, people := enrolled(t, "Ada", "Bob")
 	ada, before := people[0], files(t, dir)
 	p := open(t, dir)
 	s, _, _ := p.keys.find(ada.ID)
 	require.NoError(t, p.Remove(ada.ID))
-	require.NoError(t, p.db.view(func(tx *bolt.Tx) error {
+	require.NoError(t, p.db.Load().view(func(tx *bolt.Tx) error {
 		require.Equal(t, 1, tx.Bucket([]byte(cropsBucket)).Stats().KeyN)
 		return nil
 	}))
-	_, err := p.Create("enrolled later")
-	require.NoError(t, err)
 	require.NoError(t, p.Close())
 	require.True(t, bytes.Contains(before[slotsPath], s.seed()))
-	require.False(t, bytes.Contains(files(t, dir)[slotsPath], s.seed()))
-
-	put(t, dir, peopleFile, before[peopleFile])
-	p = open(t, dir)
-	requireEveryone(t, p, people[1])
-	_, err = p.Crop(ada.ID, ada.Templates[0].ID)
-	require.ErrorIs(t, err, ErrNotFound)
+	after := files(t, dir)
+	for _, left := range []string{slotsPath, sparePath} {
+		putAll(t, dir, before)
+		put(t, dir, left, after[left])
+		p = open(t, dir)
+		requireEveryone(t, p, people[1])
+		_, err := p.Crop(ada.ID, ada.Templates[0].ID)
+		require.ErrorIs(t, err, ErrNotFound)
+		require.NoError(t, p.Close())
+		for name, content := range files(t, dir) {
+			require.False(t, bytes.Contains(content, s.seed()), name)
+		}
+	}
 }
 
 func TestAKeyTornByAPowerCutIsPassedOver(t *testing.T) {
@@ -203,43 +213,54 @@ func TestAKeyTornByAPowerCutIsPassedOver(t *testing.T) {
 }
 
 func TestAnInterruptedFirstStartIsCompleted(t *testing.T) {
-	for _, absent := range [][]string{{peopleFile}, {peopleFile, slotsPath}} {
+	for _, absent := range [][]string{{}, {logFile}, {logFile, peopleFile}, {logFile, peopleFile, sparePath}, {logFile, peopleFile, sparePath, slotsPath}} {
 		dir, _ := enrolled(t)
-		for _, name := range absent {
+		for _, name := range append(absent, peopleMarkPath) {
 			require.NoError(t, os.Remove(filepath.Join(dir, name)))
 		}
-		requireEveryone(t, open(t, dir))
+		p := open(t, dir)
+		requireEveryone(t, p)
+		require.Empty(t, p.Repairs())
 	}
 }
 
 func TestRefusalsLeaveTheFilesAlone(t *testing.T) {
 	otherDir, _ := enrolled(t, "Eve", "Mal")
 	other := files(t, otherDir)
-	remove := func(name string) func(string) {
-		return func(dir string) { require.NoError(t, os.RemoveAll(filepath.Join(dir, name))) }
+	each := func(harm func(path string) error, names ...string) func(string) {
+		return func(dir string) {
+			for _, name := range names {
+				require.NoError(t, harm(filepath.Join(dir, name)))
+			}
+		}
 	}
-	cut := func(name string, size int64) func(string) {
-		return func(dir string) { require.NoError(t, os.Truncate(filepath.Join(dir, name), size)) }
+	remove := func(names ...string) func(string) { return each(os.RemoveAll, names...) }
+	cut := func(size int64, names ...string) func(string) {
+		return each(func(path string) error { return os.Truncate(path, size) }, names...)
 	}
 	for name, c := range map[string]struct {
 		harm func(dir string)
 		want error
 	}{
 		"no master key":      {remove(masterPath), ErrKeys},
-		"no key file":        {remove(slotsPath), ErrKeys},
+		"no key file":        {remove(slotsPath, sparePath), ErrKeys},
 		"no keys folder":     {remove(keysFolder), ErrKeys},
-		"empty master key":   {cut(masterPath, 0), ErrKeys},
-		"empty key file":     {cut(slotsPath, 0), ErrKeys},
-		"older key file":     {cut(slotsPath, slotSize), ErrKeys},
+		"empty master key":   {cut(0, masterPath), ErrKeys},
+		"empty key file":     {cut(0, slotsPath, sparePath), ErrKeys},
+		"older key file":     {cut(slotSize, slotsPath, sparePath), ErrKeys},
 		"another master key": {func(dir string) { put(t, dir, masterPath, other[masterPath]) }, ErrKeys},
 		"another database":   {func(dir string) { put(t, dir, peopleFile, other[peopleFile]) }, ErrKeys},
-		"empty database":     {cut(peopleFile, 0), ErrDamaged},
-		"short database":     {cut(peopleFile, 3*int64(os.Getpagesize())), ErrDamaged},
-		"not a database":     {func(dir string) { put(t, dir, peopleFile, []byte("hello")) }, ErrDamaged},
 		"newer format": {func(dir string) {
 			p := open(t, dir)
-			require.NoError(t, p.db.update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(versionKey, number(formatVersion+1)) }))
+			require.NoError(t, p.db.Load().update(func(tx *bolt.Tx) error { return putFormat(tx, formatVersion+1) }))
 			require.NoError(t, p.Close())
+		}, ErrNewer},
+		"newer format, damaged": {func(dir string) {
+			p := open(t, dir)
+			p.tally.Load().Format++
+			p.writeMark()
+			require.NoError(t, p.Close())
+			cut(0, peopleFile)(dir)
 		}, ErrNewer},
 	} {
 		dir, _ := enrolled(t, "Ada")
@@ -279,48 +300,9 @@ func TestADamagedKeyIsNotTakenForARemoval(t *testing.T) {
 	slots := files(t, dir)[slotsPath]
 	clear(slots[slotSize+idSize:])
 	put(t, dir, slotsPath, slots)
+	put(t, dir, sparePath, slots)
 	_, err := everyone(open(t, dir))
 	require.ErrorIs(t, err, ErrDamaged)
-}
-
-func TestDamageGivesErrorsAndNeverWrongData(t *testing.T) {
-	dir := t.TempDir()
-	p := open(t, dir)
-	fill(t, p, 40, face.Image{})
-	want, err := everyone(p)
-	require.NoError(t, err)
-	require.NoError(t, p.Close())
-	whole, page := files(t, dir)[peopleFile], os.Getpagesize()
-	whole = whole[:(len(bytes.TrimRight(whole, "\x00"))/page+1)*page]
-
-	random, noticed := rand.New(rand.NewPCG(1, 2)), 0
-	for range 400 {
-		harmed, at := bytes.Clone(whole), random.IntN(len(whole)/page)*page
-		switch random.IntN(3) {
-		case 0:
-			harmed = harmed[:at]
-		case 1:
-			clear(harmed[at : at+page])
-		case 2:
-			harmed[at+random.IntN(64)] ^= 1 << random.IntN(8)
-		}
-		require.NoError(t, os.Remove(filepath.Join(dir, peopleFile)))
-		put(t, dir, peopleFile, harmed)
-		p, err := OpenPeople(dir)
-		if err == nil {
-			var got map[string]Person
-			got, err = everyone(p)
-			for id, person := range got {
-				require.Equal(t, want[id], person)
-			}
-			require.NoError(t, p.Close())
-		}
-		if err != nil {
-			require.True(t, errors.Is(err, ErrDamaged) || errors.Is(err, ErrKeys), err)
-			noticed++
-		}
-	}
-	require.Greater(t, noticed, 200)
 }
 
 func TestOneOfManyFirstStartsGetsTheFolder(t *testing.T) {
@@ -345,7 +327,7 @@ func TestOneOfManyFirstStartsGetsTheFolder(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, p.Close())
 	requireEveryone(t, open(t, dir), ada)
-	require.Len(t, files(t, dir), 3)
+	require.Len(t, files(t, dir), 6)
 }
 
 func TestConcurrentUse(t *testing.T) {
@@ -382,63 +364,15 @@ func TestAFailedEnrolmentAddsNothing(t *testing.T) {
 	requireEveryone(t, p, people...)
 }
 
-func TestAKillLosesNothingAcknowledged(t *testing.T) {
-	const variable = "LINTEL_TEST_ENROL_UNTIL_KILLED"
-	if dir := os.Getenv(variable); dir != "" {
-		fmt.Println("started -")
-		for p, i := open(t, dir), 0; ; i++ {
-			person, err := p.Create("Ada", enrolment(1))
-			require.NoError(t, err)
-			if i%2 == 0 {
-				fmt.Println("kept", person.ID)
-			} else {
-				require.NoError(t, p.Remove(person.ID))
-				fmt.Println("removed", person.ID)
-			}
-		}
-	}
-	dir, fate := t.TempDir(), map[string]string{}
-	for round := range 20 {
-		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-		child.Env = append(os.Environ(), variable+"="+dir)
-		out, err := child.StdoutPipe()
-		require.NoError(t, err)
-		require.NoError(t, child.Start())
-		lines := bufio.NewScanner(out)
-		for n := 0; lines.Scan(); n++ {
-			if n == round/4 {
-				time.Sleep(time.Duration(round) * 150 * time.Microsecond)
-				require.NoError(t, child.Process.Kill())
-			}
-			what, id, _ := strings.Cut(lines.Text(), " ")
-			fate[id] = what
-		}
-		require.ErrorContains(t, child.Wait(), "killed")
-		p := open(t, dir)
-		all, err := everyone(p)
-		require.NoError(t, err)
-		for id, what := range fate {
-			_, present := all[id]
-			require.Equal(t, what == "kept", present, what)
-		}
-		require.NoError(t, p.Close())
-	}
-	require.Greater(t, len(fate), 20)
-}
-
 // fill enrols n people as Create does, without waiting for the disk each time.
 func fill(tb testing.TB, p *People, n int, crop face.Image) {
 	e := enrolment(0)
 	e.Crop = crop
 	var ids []string
-	var slots []byte
 	for range n {
 		ids = append(ids, NewID("p"))
-		s := p.keys.newSlot(ids[len(ids)-1], random(seedSize))
-		slots = append(slots, s[:]...)
 	}
-	_, err := p.keys.file.WriteAt(slots, int64(p.keys.size())*slotSize)
-	require.NoError(tb, errors.Join(err, p.keys.load()))
+	require.NoError(tb, p.keys.add(ids...))
 	for batch := range slices.Chunk(ids, 2000) {
 		require.NoError(tb, p.update(func(tx *txn) (err error) {
 			for _, id := range batch {

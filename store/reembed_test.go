@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	bolt "go.etcd.io/bbolt"
 
 	"lintel/face"
 )
@@ -17,7 +16,7 @@ func TestReembedChangesAllOrNothing(t *testing.T) {
 	for i, person := range people {
 		ids, embeddings[person.Templates[0].ID] = append(ids, person.ID), face.Embedding{float32(i)}
 	}
-	require.NoError(t, p.db.update(func(tx *bolt.Tx) error { return tx.Bucket([]byte(peopleBucket)).Put([]byte(ids[2]), make([]byte, 64)) }))
+	require.NoError(t, p.update(func(tx *txn) error { return tx.put(peopleBucket, ids[2], make([]byte, 64)) }))
 	_, err := p.Reembed(ids, "new", embeddings)
 	require.ErrorIs(t, err, ErrDamaged)
 	first, err := p.Get(ids[0])

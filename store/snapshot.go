@@ -3,171 +3,204 @@ package store
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 
-	"github.com/gofrs/flock"
+	bolt "go.etcd.io/bbolt"
 	"golang.org/x/sys/unix"
 
 	"lintel/store/durable"
 )
 
-// Format is that of the data that this release writes.
-const Format = formatVersion
-
-// ErrFrozen refuses a change that taking back a snapshot would undo.
-var ErrFrozen = errors.New("an update that converts the data is on trial, and going back would undo this change; try again in a few minutes. Meanwhile you can still suspend or remove a person, and take away a card, a PIN, a group or a door")
-
-// A snapshot is a folder that bears its format's number. It is whole once it has that name.
 const (
-	snapshotPrefix = "snapshot-"
-	takingFolder   = "snapshot.taking"
-	// restoringFolder is one that has begun to replace the files, and restoredFolder one that has ended.
-	restoringFolder = "snapshot.restoring"
-	restoredFolder  = "snapshot.restored"
+	// newSuffix marks a file that is being made, and is of no use after a crash.
+	newSuffix = ".new"
+	// snapshotSlack keeps a small gallery from being copied at every other change.
+	snapshotSlack = 256 << 10
+	// syncEvery keeps a long copy from piling up in front of the journal's writes.
+	syncEvery = 8 << 20
 )
 
-// snapshotFiles leave out the people's keys, so a removal outlasts going back.
-// The mark goes with its journal, which would else seem swapped for an older one.
-var snapshotFiles = []string{peopleFile, journalFile, filepath.Join(keysFolder, markFile)}
-
-func snapshotOf(dir string, format int) string {
-	return filepath.Join(dir, snapshotPrefix+strconv.Itoa(format))
+// snapshotIfDue begins a new log once more than half of this one is out of date,
+// so that snapshots never cost more than the changes did. The caller holds committing.
+func (p *People) snapshotIfDue() {
+	if p.log.end > max(2*p.tally.Load().Bytes+snapshotSlack, p.snapshotPutOff) {
+		p.startSnapshot()
+	}
 }
 
-// snapshotIn is empty if the data folder has none.
-func snapshotIn(dir string) string {
-	for format := range Format + 1 {
-		if snapshot := snapshotOf(dir, format); durable.Exists(snapshot) {
-			return snapshot
-		}
+// startSnapshot is called with committing held. Changes go on meanwhile, if there is a log to take them.
+func (p *People) startSnapshot() {
+	if p.snapshotting {
+		return
 	}
-	return ""
-}
-
-// TakeSnapshot keeps a copy of the databases, which have that format, unless there is one.
-func TakeSnapshot(dir string, format int) error {
-	snapshot, taking := snapshotOf(dir, format), filepath.Join(dir, takingFolder)
-	if durable.Exists(snapshot) {
-		return nil
-	}
-	return alone(dir, func() error {
-		if durable.Exists(snapshot) {
-			return nil
-		}
-		err := errors.Join(os.RemoveAll(taking), os.MkdirAll(filepath.Join(taking, keysFolder), 0o700))
-		for _, name := range snapshotFiles {
-			err = errors.Join(err, copyIfThere(filepath.Join(dir, name), filepath.Join(taking, name)))
-		}
+	p.snapshotting = true
+	go func() {
+		db := p.db.Load()
+		err := p.snapshot(db)
+		p.committing.Lock()
+		defer p.committing.Unlock()
+		defer p.snapshotEnded.Broadcast()
+		p.snapshotting, p.snapshotPutOff, p.snapshotFailure = false, 0, nil
 		if err != nil {
-			return fmt.Errorf("copying the data for the version before this one: %w", errors.Join(err, os.RemoveAll(taking)))
+			p.snapshotFailure = fmt.Errorf("a snapshot of %s cannot be written: %w", peopleFile, err)
 		}
-		return renameDurably(taking, snapshot)
+		switch {
+		case errors.Is(err, ErrDamaged) && p.db.Load() == db:
+			_ = p.mend(err) // it keeps its failure for those who ask
+		case p.log == nil && p.db.Load() != db && p.failure == nil:
+			p.startSnapshot()
+		case p.log != nil && err != nil:
+			p.snapshotPutOff = p.log.end + p.log.end/8
+		}
+	}()
+}
+
+// awaitSnapshot is called with committing held, which it lets go of meanwhile.
+func (p *People) awaitSnapshot() {
+	for p.snapshotting {
+		p.snapshotEnded.Wait()
+	}
+}
+
+// snapshot replaces the log with one that begins now, once it has read that back from the disk.
+func (p *People) snapshot(db *database) error {
+	if db == nil {
+		return errReplaced
+	}
+	path := filepath.Join(p.dir, logFile)
+	if err := needRoom(p.dir, p.tally.Load().Bytes); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path+newSuffix, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+
+	var taken *tally
+	var old *changeLog
+	var oldEnd int64
+	err = p.pinned(db, func() {
+		if taken, old = p.tally.Load(), p.log; old != nil {
+			oldEnd = old.end
+		}
+	}, func(tx *bolt.Tx) error { return p.writeSnapshot(db, tx, taken, file) })
+	if err != nil {
+		return err
+	}
+	if err := p.readBack(file, taken); err != nil {
+		return err
+	}
+
+	p.committing.Lock()
+	defer p.committing.Unlock()
+	if !taken.is(p.tally.Load()) {
+		if p.log != old || old == nil {
+			return errReplaced
+		}
+		if err := old.copyFrom(oldEnd, file); err != nil {
+			return err
+		}
+	}
+	p.log = nil // until the name is known to lead to the new one
+	if err := durable.Rename(file.Name(), path); err != nil {
+		return err
+	}
+	written := stampOf(path)
+	p.log = &changeLog{path, p.logKey, written.size, written}
+	p.writeMark()
+	return nil
+}
+
+var errReplaced = errors.New("the files were replaced meanwhile")
+
+// pinned calls note between two changes, and then read on the database as it was at that moment.
+func (p *People) pinned(db *database, note func(), read func(*bolt.Tx) error) error {
+	unlock := hold(&p.committing)
+	defer unlock()
+	if p.db.Load() != db {
+		return errReplaced
+	}
+	if err := p.untouched(db); err != nil {
+		return err
+	}
+	return db.view(func(tx *bolt.Tx) error {
+		note()
+		unlock()
+		return read(tx)
 	})
 }
 
-// RestoreSnapshot puts back the snapshot of that format, if there is one, or ends a restoring that was cut short.
-func RestoreSnapshot(dir string, format int) error {
-	snapshot, restoring, restored := snapshotOf(dir, format), filepath.Join(dir, restoringFolder), filepath.Join(dir, restoredFolder)
-	if !durable.Exists(snapshot) && !durable.Exists(restoring) {
-		return nil
-	}
-	return alone(dir, func() error {
-		if durable.Exists(snapshot) {
-			if err := renameDurably(snapshot, restoring); err != nil {
-				return err
-			}
-		} else if !durable.Exists(restoring) {
+// everyRecord gives see all the records, and fails if they do not add up to t.
+func everyRecord(db *database, tx *bolt.Tx, t *tally, see func(record) error) error {
+	var found sums
+	walk := pages{see: func(r record) error {
+		if r.bucket == string(metaBucket) {
 			return nil
 		}
-		// Links need no room, and leave the snapshot whole for another try.
-		for _, name := range snapshotFiles {
-			file := filepath.Join(dir, name)
-			if err := errors.Join(unlessAbsent(os.Remove(file)), unlessAbsent(os.Link(filepath.Join(restoring, name), file))); err != nil {
-				return fmt.Errorf("putting back the data from before the update: %w", err)
-			}
-		}
-		if err := os.RemoveAll(restored); err != nil {
-			return err
-		}
-		return renameDurably(restoring, restored)
-	})
-}
-
-// AfterRestoring calls tell if a snapshot has been put back, until one such call has returned.
-func AfterRestoring(dir string, tell func()) error {
-	restored := filepath.Join(dir, restoredFolder)
-	if !durable.Exists(restored) {
-		return nil
-	}
-	tell()
-	return os.RemoveAll(restored)
-}
-
-// DropSnapshots removes those whose format is below that one.
-func DropSnapshots(dir string, below int) error {
-	discarded := filepath.Join(dir, takingFolder)
-	for format := range below {
-		if snapshot := snapshotOf(dir, format); durable.Exists(snapshot) {
-			// Renamed first, as part of one must never pass for the whole.
-			if err := errors.Join(os.RemoveAll(discarded), renameDurably(snapshot, discarded)); err != nil {
-				return err
-			}
-		}
-	}
-	return os.RemoveAll(discarded)
-}
-
-// alone does work while no other process has the data open, or fails with ErrLocked.
-func alone(dir string, work func() error) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	for _, path := range []string{dir, filepath.Join(dir, peopleFile)} {
-		lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
-		defer lock.Close()
-		if ours, err := lock.TryLock(); unlessAbsent(err) != nil {
-			return err
-		} else if err == nil && !ours {
-			return fmt.Errorf("%s: %w", dir, ErrLocked)
-		}
-	}
-	return work()
-}
-
-func copyIfThere(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return unlessAbsent(err)
-	}
-	defer source.Close()
-	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(copied, source)
-	return errors.Join(err, copied.Close())
-}
-
-// renameDurably puts all earlier writes on the disk, and then the new name.
-func renameDurably(from, to string) error {
-	dir, err := os.Open(filepath.Dir(to))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	if err := unix.Syncfs(int(dir.Fd())); err != nil {
-		return err
-	}
-	return errors.Join(os.Rename(from, to), dir.Sync())
-}
-
-func unlessAbsent(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+		found.add(r)
+		return see(r)
+	}}
+	err := walk.walkTx(db, tx)
+	if err == nil && found != t.Sums {
+		return db.damaged(errSums)
 	}
 	return err
+}
+
+var errSums = errors.New("its records do not fit their checksums")
+
+func (p *People) writeSnapshot(db *database, tx *bolt.Tx, t *tally, file *os.File) error {
+	w, unsynced := newFrameWriter(file, 0, p.logKey), int64(0)
+	sync := func() error {
+		unsynced = 0
+		// Dropping it from the cache has it read back from the card.
+		return errors.Join(w.Flush(), file.Sync(), unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED))
+	}
+	w.tally(t)
+	err := everyRecord(db, tx, t, func(r record) error {
+		w.record(t.Change, r)
+		if unsynced += r.logged(); unsynced < syncEvery {
+			return nil
+		}
+		return sync()
+	})
+	if err != nil {
+		return err
+	}
+	w.tally(t)
+	return sync()
+}
+
+func (p *People) readBack(file *os.File, t *tally) error {
+	var found sums
+	whole, err := readFrames(file, 0, stampOf(file.Name()).size, p.logKey, func(f frame) error {
+		if f.tally == nil {
+			found.add(f.record)
+		}
+		return nil
+	})
+	if err == nil && (!whole || found != t.Sums) {
+		return errors.New("it does not read back as it was written, so the disk may be failing")
+	}
+	return err
+}
+
+// copyFrom adds the changes after an offset to another log.
+func (l *changeLog) copyFrom(offset int64, to *os.File) error {
+	w := newFrameWriter(to, stampOf(to.Name()).size, l.key)
+	whole, err := l.read(offset, l.end, func(f frame) error {
+		if f.tally != nil {
+			w.tally(f.tally)
+		} else {
+			w.record(f.change, f.record)
+		}
+		return nil
+	})
+	if err == nil && !whole {
+		return errReplaced
+	}
+	return errors.Join(err, w.Flush(), to.Sync())
 }

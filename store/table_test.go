@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	bolt "go.etcd.io/bbolt"
 )
 
 func withJournal(t *testing.T) (*People, *Journal) {
@@ -20,7 +19,7 @@ func TestATablesValueIsValidOnlyInItsOwnPlace(t *testing.T) {
 	table := NewTable[string](p, "roles")
 	require.NoError(t, table.Change(nil, map[string]string{"a": "admin", "b": "viewer", "c": "viewer"}))
 	require.NoError(t, table.Change([]string{"c"}, nil))
-	require.NoError(t, p.db.updateBucket("roles", func(b *bolt.Bucket) error { return b.Put([]byte("b"), b.Get([]byte("a"))) }))
+	require.NoError(t, p.update(func(tx *txn) error { return tx.put("roles", "b", tx.get("roles", "a")) }))
 	all, err := table.All()
 	require.ErrorIs(t, err, ErrDamaged)
 	require.Equal(t, map[string]string{"a": "admin"}, all)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
@@ -10,8 +11,10 @@ import (
 // txn is the only way into people.db. A bucket comes to be with its first
 // value. What get and each give is valid until the transaction ends.
 type txn struct {
-	db      *database
-	tx      *bolt.Tx
+	db *database
+	tx *bolt.Tx
+	// tally and records are those of a transaction that writes.
+	tally   *tally
 	records []record
 }
 
@@ -67,9 +70,14 @@ func (t *txn) deleteAll(bucket, prefix string) error {
 }
 
 func (t *txn) apply(r record) error {
-	if r.value == nil && t.get(r.bucket, string(r.key)) == nil {
+	old := t.get(r.bucket, string(r.key))
+	if r.value == nil && old == nil {
 		return nil
 	}
+	if r.value != nil && len(r.value) == 0 || r.logged() > maxFrame {
+		return fmt.Errorf("a record of the %s must have from 1 byte to %d MB", r.bucket, maxFrame>>20)
+	}
+	t.tally.replace(old, r)
 	b, err := t.tx.CreateBucketIfNotExists([]byte(r.bucket))
 	if err != nil {
 		return err

@@ -25,7 +25,7 @@ func TestWhatIsTakenAwayDuringAConvertingTrialOutlastsGoingBack(t *testing.T) {
 	ada := s.add("Ada", Edit{Lists: Lists{Groups: []string{"staff"}, Doors: []string{"front", "lab"}, Cards: []string{"13900673", "7", "8"}}})
 	bob, eve := s.add("Bob", Edit{Lists: frontDoor}), s.add("Eve", Edit{Lists: frontDoor})
 	require.NoError(t, failure(s.SetPIN(ada, secret.New("739204"))))
-	s.stopped(store.TakeSnapshot)
+	s.stopped(store.TakeFallback)
 
 	s.edit(ada, Edit{Remove: Lists{Cards: []string{"13900673"}, Groups: []string{"staff"}}})
 	s.edit(ada, Edit{Lists: Lists{Cards: []string{"8"}, Doors: []string{"lab"}}})
@@ -43,7 +43,7 @@ func TestWhatIsTakenAwayDuringAConvertingTrialOutlastsGoingBack(t *testing.T) {
 	s.restart()
 	require.Equal(t, onTrial, slices.Collect(s.Everyone()))
 
-	s.stopped(store.RestoreSnapshot)
+	s.stopped(store.RestoreFallback)
 	require.Equal(t, onTrial, slices.Collect(s.Everyone()))
 	s.restart() // as after a power cut, before the notes were dropped
 	require.NoError(t, store.AfterRestoring(s.dir, func() {}))
@@ -57,11 +57,11 @@ func TestWhatIsTakenAwayDuringAConvertingTrialOutlastsGoingBack(t *testing.T) {
 func TestADamagedWithdrawalSuspends(t *testing.T) {
 	s := newSite(t)
 	ada := s.add("Ada", Edit{Lists: Lists{Doors: []string{"front"}, Cards: []string{"13900673"}}})
-	s.stopped(store.TakeSnapshot)
+	s.stopped(store.TakeFallback)
 	s.edit(ada, Edit{Remove: Lists{Cards: []string{"13900673"}}})
-	notes, _ := filepath.Glob(filepath.Join(s.dir, "snapshot-*", "withdrawal-*"))
+	notes, _ := filepath.Glob(filepath.Join(s.dir, "fallback-*", "withdrawal-*"))
 	require.Len(t, notes, 1)
 	require.NoError(t, os.WriteFile(notes[0], nil, 0o600))
-	s.stopped(store.RestoreSnapshot)
+	s.stopped(store.RestoreFallback)
 	require.Equal(t, "suspended", s.verdict(ada, ""))
 }

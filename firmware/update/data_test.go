@@ -78,11 +78,11 @@ func TestGoingBackToAnotherFormatRevivesNobody(t *testing.T) {
 			})
 			require.NoError(t, os.WriteFile(filepath.Join(dir, "people.db"), []byte("converted"), 0o600))
 			if cutShort {
-				snapshot, _ := filepath.Glob(filepath.Join(dir, "snapshot-*"))
-				require.NoError(t, errors.Join(os.Rename(snapshot[0], filepath.Join(dir, "snapshot.restoring")), os.Remove(filepath.Join(dir, "journal.db"))))
+				fallback, _ := filepath.Glob(filepath.Join(dir, "fallback-*"))
+				require.NoError(t, errors.Join(os.Rename(fallback[0], filepath.Join(dir, "fallback.restoring")), os.Remove(filepath.Join(dir, "journal.db"))))
 			}
 
-			require.NoError(t, store.RestoreSnapshot(dir, formerFormat))
+			require.NoError(t, store.RestoreFallback(dir, formerFormat))
 			told := 0
 			for range 2 {
 				require.NoError(t, store.AfterRestoring(dir, func() { told++ }))
@@ -113,6 +113,6 @@ func TestChangesAreTakenAgainOnceTheVersionIsKept(t *testing.T) {
 		require.NoError(t, h.ReleaseData(dir))
 		require.NoError(t, revoke(p))
 	})
-	left, _ := filepath.Glob(filepath.Join(dir, "snapshot*"))
+	left, _ := filepath.Glob(filepath.Join(dir, "fallback*"))
 	require.Empty(t, left)
 }

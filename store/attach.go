@@ -1,0 +1,167 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// inspection is what people.db was found to hold, before bbolt has seen it.
+type inspection struct {
+	// tally is nil if it could not be read.
+	tally *tally
+	sums  sums
+	// fault is nil if the file is sound.
+	fault error
+}
+
+// inspect reads the crops only if they are few, or if it is to be thorough.
+// Its error is a refusal: the file may be sound, and must be left alone.
+func (p *People) inspect(thorough bool) (in inspection, err error) {
+	var format, stored []byte
+	walk := pages{see: func(r record) error {
+		if r.bucket != string(metaBucket) {
+			in.sums.add(r)
+		} else if string(r.key) == string(versionKey) {
+			format = append(format, r.value...)
+		} else if string(r.key) == string(tallyKey) {
+			stored = append(stored, r.value...)
+		}
+		return nil
+	}}
+	if !thorough && stampOf(p.path()).size > smallFile {
+		walk.skim = func(bucket string) bool { return bucket == cropsBucket }
+	}
+	if in.fault = walk.walkPath(p.path()); errors.Is(in.fault, fs.ErrPermission) || errors.Is(in.fault, syscall.EMFILE) {
+		return in, in.fault
+	}
+	var tallyErr error
+	in.tally, tallyErr = decodeTally(stored)
+	for _, err := range []error{checkFormat(p.path(), format), tallyErr} {
+		if errors.Is(err, ErrNewer) {
+			return in, err
+		} else if in.fault == nil {
+			in.fault = err
+		}
+	}
+	if in.tally == nil {
+		return in, nil
+	}
+	if in.tally.Site != p.keys.siteCheck() {
+		return in, keysError(p.keys.paths[0], "belongs to another database")
+	}
+	if walk.skim != nil {
+		copy(in.sums[:cropShards], in.tally.Sums[:])
+	}
+	if in.fault == nil && in.sums != in.tally.Sums {
+		in.fault = errSums
+	}
+	return in, nil
+}
+
+// latest is the tally of the last change that was acknowledged, or nil if nothing tells.
+// The log may end with one more, that a crash kept from the database.
+func latest(held, marked, logged *tally) *tally {
+	last := held
+	if marked != nil && (last == nil || marked.Change >= last.Change) {
+		last = marked
+	}
+	if logged != nil && (last == nil || logged.Change > last.Change+1 || logged.Change > last.Change && marked == nil) {
+		last = logged
+	}
+	return last
+}
+
+// attach opens people.db, first restoring it if it is damaged or out of date.
+// While running, what it should hold is known. The caller holds committing.
+func (p *People) attach(thorough bool) error {
+	log := &changeLog{path: filepath.Join(p.dir, logFile), key: p.logKey}
+	log.stamp = stampOf(log.path)
+	in, err := p.inspect(thorough)
+	if err != nil {
+		return err
+	}
+	mark, markErr := p.readMark()
+	logged, logErr := log.tallyBefore(log.stamp.size)
+	if err := errors.Join(markErr, logErr); err != nil {
+		return err
+	}
+	want := p.tally.Load()
+	if want == nil {
+		want = latest(in.tally, mark.tally, logged)
+	}
+	if want != nil && want.Keys > p.keys.size() {
+		return keysError(p.keys.paths[0], "is cut short, or older than the database")
+	}
+
+	// Nothing has been written so far, and nothing is refused from here on.
+	if !p.snapshotting {
+		removeLeftovers(p.dir)
+	}
+	logWhole := true
+	db := &database{path: p.path(), checked: true}
+	if in.fault != nil || !in.tally.is(want) {
+		if db, want, logWhole, err = p.restore(in, want, log); err != nil {
+			return err
+		}
+	}
+	if err := db.open(); err != nil {
+		return err
+	}
+	p.db.Store(db)
+	p.tally.Store(want)
+	p.stamp, p.log, p.failure = stampOf(db.path), nil, db.readOnly
+	if p.failure != nil {
+		return nil
+	}
+	if logWhole {
+		p.resumeLog(log, logged, mark)
+	}
+	if p.log == nil {
+		p.startSnapshot()
+	}
+	return nil
+}
+
+// resumeLog goes on with the log, if it holds the last change.
+func (p *People) resumeLog(log *changeLog, logged *tally, mark peopleMark) {
+	last := p.tally.Load()
+	if log.end = log.stamp.size; !logged.is(last) {
+		// What follows the mark was never acknowledged.
+		if marked, _ := log.tallyBefore(mark.logEnd); !marked.is(last) || log.cut(mark.logEnd) != nil {
+			if mark.tally.is(last) {
+				p.loseLog("was damaged, missing or out of date")
+			}
+			return
+		}
+	}
+	if p.log = log; !mark.tally.is(last) || mark.logEnd != log.end {
+		p.writeMark()
+	}
+}
+
+// mend answers damage that was found while running. The caller holds committing.
+func (p *People) mend(cause error) error {
+	if old := p.db.Swap(nil); old != nil {
+		old.abandon()
+	}
+	if err := p.attach(true); err != nil {
+		p.failure = fmt.Errorf("%v, and cannot be restored now: %w. Doors go on from memory, but nothing can be changed; restart Lintel", cause, err)
+	}
+	return p.failure
+}
+
+func (p *People) path() string { return filepath.Join(p.dir, peopleFile) }
+
+// walkPath is walkFile for a file that may be absent.
+func (w *pages) walkPath(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return w.walkFile(file, stampOf(path).size)
+}
