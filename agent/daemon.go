@@ -85,6 +85,8 @@ func (d *Daemon) startStore(running *stack) error {
 	d.Service.Journal.Begin()
 	running.start(d.Service.Journal.Run)
 	running.start(d.Service.Crops.Run)
+	running.start(d.Service.ScrubStorage)
+	running.start(func(ctx context.Context) error { return d.Service.WatchStorage(ctx, d.health) })
 	return nil
 }
 

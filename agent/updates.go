@@ -30,7 +30,7 @@ func (d *Daemon) seeUpdateOut(ctx context.Context, home update.Home) {
 		time.Sleep(100 * time.Millisecond)
 	}
 	if err := home.ReleaseData(string(d.Config.DataDir)); err != nil {
-		d.Log.Error("the data's snapshot cannot be removed, so changes are still refused", "error", err)
+		d.Log.Error("the data's fallback cannot be removed, so changes are still refused", "error", err)
 	}
 	if awaited && !p.UnderWay() {
 		d.Service.RecordUpdate(p)

@@ -43,7 +43,7 @@ func TestUpdatesThatConvertTheData(t *testing.T) {
 	run[object](in.site, "tokens", "add", "old", "--role", "admin")
 	converts := []edit{
 		{"store/database.go", "formatVersion = ", "formatVersion = 1 + "},
-		{"store/database.go", "d.bolt.View(d.checkFormat)", "d.bolt.Update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(versionKey, number(formatVersion)) })"},
+		{"store/database.go", "return nil // Here a later format", "return d.bolt.Update(func(tx *bolt.Tx) error { return putFormat(tx, formatVersion) }) //"},
 	}
 	blind := in.bundleWith("v9999.0.0", append(converts, edit{"inference/embed.go", "models.Feed(input, crop)", "clear(input.Pix)"})...)
 	good := in.bundleWith("v9999.0.1", converts...)
@@ -72,6 +72,6 @@ func TestUpdatesThatConvertTheData(t *testing.T) {
 	require.False(t, run[updates.Status](in.site, "update", "status")[0].Busy)
 	in.eventually("changes are taken again", func() bool { return in.try("tokens", "revoke", "old").status == 0 })
 	require.Zero(t, in.try("events", "verify", "--seal", seal).status)
-	left, _ := filepath.Glob(in.path("data/snapshot*"))
+	left, _ := filepath.Glob(in.path("data/fallback*"))
 	require.Empty(t, left)
 }

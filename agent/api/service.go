@@ -88,6 +88,9 @@ func openService(c config.Config, log *slog.Logger) (_ *Service, err error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	s.noteGoingBack()
+	for _, trouble := range s.storageTrouble() {
+		log.Warn(trouble)
+	}
 	return s, nil
 }
 

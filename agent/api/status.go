@@ -26,6 +26,8 @@ type Status struct {
 	// Odds is, for each level, how many strangers it takes for one to be accepted.
 	Odds  map[match.Level]int `json:"one_false_accept_in"`
 	Board board.Info          `json:"board"`
+	// Storage lists the faults of the data folder while no daemon runs.
+	Storage []string `json:"storage_faults,omitempty"`
 	// Daemon is nil when none runs.
 	Daemon *DaemonStatus `json:"daemon"`
 }
@@ -119,6 +121,8 @@ func (s *Service) getStatus(context.Context, None) (Status, error) {
 	status := Status{People: s.Gallery.Count(), Security: s.Gallery.Level, Odds: s.Gallery.Odds(), Board: board.Read(os.DirFS("/sys"))}
 	if s.Daemon != nil {
 		status.Daemon = new(s.Daemon.Status())
+	} else {
+		status.Storage = s.storageTrouble()
 	}
 	return status, nil
 }

@@ -71,6 +71,6 @@ func (s *Service) noteGoingBack() {
 	if err := store.AfterRestoring(string(s.Config.DataDir), func() {
 		s.Journal.Lost("an update that converted the data went back, so the events and changes of its trial are missing")
 	}); err != nil {
-		s.log.Warn("the data's snapshot cannot be removed", "error", err)
+		s.log.Warn("the data's fallback cannot be removed", "error", err)
 	}
 }

@@ -44,6 +44,9 @@ func (a *app) describeStatus(s api.Status) string {
 	d := s.Daemon
 	if d == nil {
 		rows.add("Daemon", "not running")
+		for _, fault := range s.Storage {
+			rows.add("Fault", "%s", fault)
+		}
 		return rows.String()
 	}
 	rows.add("Daemon", "%s, running since %s", d.Device, d.Started.Local().Format(time.DateTime))

@@ -48,6 +48,8 @@ const faults = {
   journal: ['Events cannot be saved', 'Events are saved again'],
   gap: ['Events may be missing here', 'Events are saved again'],
   clock: ['The clock is not confirmed', 'The clock no longer keeps anyone out'],
+  disk: ['Changes cannot be saved', 'Changes are saved again'],
+  recovery: ['Damaged data was repaired', 'The repair has been noted'],
   lock_outs: ['Wrong PINs cannot be saved', 'Wrong PINs are saved again'],
   lockdown: ['A lockdown cannot be saved', 'The lockdown is saved'],
   configuration: ['The configuration was not taken', 'The configuration is taken'],
