@@ -39,8 +39,19 @@ type connection struct {
 	granted map[string]bool
 }
 
-// connect gives up when ctx ends; the connection that it returns outlives ctx.
+// connect opens the session of a device's events.
 func connect(ctx context.Context, to endpoint, device string) (*connection, error) {
+	return open(ctx, to, maxPayload, func(_ *connection, options *paho.ClientOptions) {
+		// With a steady id a new session replaces a dead one, whose will would
+		// otherwise come later and mark a running device offline.
+		options.SetClientID("lintel-"+device).SetWill(StatusTopic(device), Offline, 1, true).SetWriteTimeout(writeTimeout).
+			// paho would never acknowledge a message that crosses an unsubscription.
+			SetDefaultPublishHandler(func(paho.Client, paho.Message) {})
+	})
+}
+
+// open gives up when ctx ends; the connection that it returns outlives ctx.
+func open(ctx context.Context, to endpoint, maxPayload uint64, set func(*connection, *paho.ClientOptions)) (*connection, error) {
 	socket, err := dial(ctx, to)
 	if err != nil {
 		return nil, err
@@ -53,15 +64,9 @@ func connect(ctx context.Context, to endpoint, device string) (*connection, erro
 	})
 	defer context.AfterFunc(ctx, func() { c.abort(ctx.Err()) })()
 
-	options := optionsOver(socket, to).
-		// With a steady id a new session replaces a dead one, whose will would
-		// otherwise come later and mark a running device offline.
-		SetClientID("lintel-"+device).
-		SetWill(StatusTopic(device), Offline, 1, true).
-		SetKeepAlive(keepAlive).SetPingTimeout(ackTimeout).SetWriteTimeout(writeTimeout).
-		// paho would never acknowledge a message that crosses an unsubscription.
-		SetDefaultPublishHandler(func(paho.Client, paho.Message) {}).
+	options := optionsOver(clip(socket, maxPayload), to).SetKeepAlive(keepAlive).SetPingTimeout(ackTimeout).
 		SetConnectionLostHandler(func(_ paho.Client, err error) { c.abort(err) })
+	set(c, options)
 	c.client = paho.NewClient(options)
 
 	token := c.client.Connect()

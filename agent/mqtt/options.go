@@ -32,6 +32,8 @@ type Options struct {
 	Password secret.Text
 	// CA, Cert and Key are PEM files. CA replaces the system's authorities.
 	CA, Cert, Key string
+	// Fingerprint is the SHA-256 of the one certificate to trust, in place of any authority.
+	Fingerprint string
 	// Device is the middle part of every topic.
 	Device string
 	Log    *slog.Logger
@@ -79,7 +81,7 @@ func (o Options) endpoint() (endpoint, error) {
 		if e.tls, err = o.tlsConfig(); err != nil {
 			return e, err
 		}
-	case o.CA != "" || o.Cert != "" || o.Key != "":
+	case o.CA != "" || o.Cert != "" || o.Key != "" || o.Fingerprint != "":
 		return e, fmt.Errorf("certificates are set, but %s:// is not encrypted; use %[1]ss://", e.url.Scheme)
 	}
 	return e, ValidateDevice(o.Device)
@@ -135,5 +137,5 @@ func (o Options) tlsConfig() (*tls.Config, error) {
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}
-	return config, nil
+	return config, pin(config, o.Fingerprint)
 }
