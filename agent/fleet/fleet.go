@@ -9,13 +9,13 @@ import (
 	"sync"
 	"time"
 
+	"lintel/agent/fleet/record"
+	"lintel/agent/fleet/roster"
 	"lintel/agent/mqtt"
 )
 
-// Facts are what is so of a person or of the site, by key. Of concurrent edits
-// to one key a deletion wins, and then the value that is first in byte order.
-// So a fact must give something, and its stricter values must sort first.
-type Facts map[string][]byte
+// Facts are what is so of a person or of the site.
+type Facts = record.Facts
 
 // Record is one person, or something of the whole site's.
 type Record struct {
@@ -26,7 +26,8 @@ type Record struct {
 	Erased bool
 }
 
-// Change is what to store of one record.
+// Change is what to store of one record. One without facts, even if it is not
+// Erased, is to be removed: only an expelled manager ever spoke of it.
 type Change struct {
 	Record
 	// Same says that the record is as Local has it, and only Kept is new.
@@ -36,7 +37,7 @@ type Change struct {
 	Kept []byte
 }
 
-// Local is a door's data. Only Attachment is called from more than one goroutine.
+// Local is a door's data. A Node makes one call at a time.
 type Local interface {
 	// Locker keeps local edits out from a Read until the Apply that follows it.
 	sync.Locker
@@ -59,11 +60,11 @@ type Local interface {
 	SetState([]byte) error
 }
 
-// Link is one session with the broker.
+// Link is one session with the broker, as mqtt.Link is.
 type Link interface {
-	Publish(topic string, payload []byte, retain bool) error
-	Subscribe(filter string) error
-	Unsubscribe(filter string) error
+	Publish(topic string, payload []byte, retain bool)
+	Subscribe(filter string)
+	Unsubscribe(filter string)
 	// Messages is never closed.
 	Messages() <-chan mqtt.Message
 	// Lost is closed when the session has ended.
@@ -80,23 +81,31 @@ type Options struct {
 	Dial func(context.Context) (Link, error)
 	// Answer serves a manager's Ask, on a goroutine of its own.
 	Answer func(ctx context.Context, from string, request []byte) ([]byte, error)
-	Log    *slog.Logger
+	// Note is told to managers, or by a manager to all. It must not wait, and has at most MaxNote bytes.
+	Note func() []byte
+	// Lasting are the ids of records that nobody can erase.
+	Lasting []string
+	Log     *slog.Logger
 }
 
 // Role is what a member may do.
-type Role string
+type Role = roster.Role
 
-// A manager changes records, and invites and expels doors. The founder is a
-// manager who also promotes and expels managers.
+// The roles.
 const (
-	Door     Role = "door"
-	Manager  Role = "manager"
-	Founder  Role = "founder"
-	Expelled Role = "expelled"
+	Door     = roster.Door
+	Manager  = roster.Manager
+	Founder  = roster.Founder
+	Expelled = roster.Expelled
 )
 
-// Manages reports whether the role may change records.
-func (r Role) Manages() bool { return r == Manager || r == Founder }
+// The limits, in bytes.
+const (
+	MaxRecord     = 1 << 20
+	MaxAttachment = 4 << 20
+	MaxRequest    = 1 << 20
+	MaxNote       = 4 << 10
+)
 
 // Status is the site as one member sees it.
 type Status struct {
@@ -120,6 +129,8 @@ type Member struct {
 	Role     Role
 	// InvitedBy is a member's id.
 	InvitedBy string
+	// Note is the last that it sent.
+	Note []byte
 	// Heard is how long ago it last proved to be there. Stale is how long ago
 	// it last held the same as this member or, for this member, as a manager.
 	// Either is Never if that has not happened since this member started.
@@ -148,5 +159,8 @@ var (
 	ErrNotFounder = errors.New("only the device that founded the site can promote or expel a manager")
 	ErrNoMember   = errors.New("the site has no such member")
 	ErrBadCode    = errors.New("that is not a code from `lintel fleet invite`; check it for a slip")
+	ErrNameTaken  = errors.New("a member of the site has this device's name; set `device` to another, or expel that member")
+	ErrCodeUsed   = errors.New("that code has admitted another device; ask a manager for a new one")
+	ErrOffline    = errors.New("this device is not yet in touch with the MQTT broker; try again once it is")
 	ErrNoAnswer   = errors.New("no answer came")
 )
