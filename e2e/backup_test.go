@@ -116,6 +116,7 @@ func TestRestoringRefusesOrKeepsWhatWasRevoked(t *testing.T) {
 	run[object](s, "people", "remove", "Bob")
 	run[object](s, "people", "suspend", "Cy")
 	run[object](s, "people", "set", "Dee", "--no-card", "1:4")
+	run[object](s, "consent", "withdraw", "Ada")
 	s.importPeople("Eve,1:5\n")
 	before, sound := s.dataFiles(), s.content(file)
 	for cause, args := range map[string][]string{
@@ -132,10 +133,11 @@ func TestRestoringRefusesOrKeepsWhatWasRevoked(t *testing.T) {
 	}
 
 	restored := run[api.Restored](s, s.locked("restore", file, "--replace")...)[0]
-	require.Equal(t, api.Restored{Backup: restored.Backup, People: 3, Own: true, Removed: 1, Narrowed: 2}, restored)
+	require.Equal(t, api.Restored{Backup: restored.Backup, People: 3, Own: true, Removed: 1, Narrowed: 3}, restored)
 	require.WithinDuration(t, time.Now(), restored.Backup.Time, time.Hour)
 	show := func(name string) access.Standing { return run[access.Standing](s, "people", "show", name)[0] }
 	require.Len(t, show("Ada").Cards, 1)
+	require.Equal(t, access.ConsentWithdrawn, show("Ada").Consent)
 	require.True(t, show("Cy").Suspended)
 	require.Empty(t, show("Dee").Cards)
 	require.Contains(t, s.try("changes").stdout, "person.remove", "the folder's own journal goes on")

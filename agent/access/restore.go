@@ -22,7 +22,10 @@ func (b *Book) RevokeAs(later *Book) (int, error) {
 		if !bytes.Equal(then.PIN.Hash, now.PIN.Hash) {
 			p.PIN = PIN{}
 		}
-		if p.Suspended != then.Suspended || len(p.Cards) != len(then.Cards) || len(p.PIN.Hash) != len(then.PIN.Hash) {
+		if now.ConsentWithdrawn() && !then.ConsentWithdrawn() {
+			p = p.withConsent(LatestConsent(now.Consents))
+		}
+		if p.Suspended != then.Suspended || p.ConsentWithdrawn() != then.ConsentWithdrawn() || len(p.Cards) != len(then.Cards) || len(p.PIN.Hash) != len(then.PIN.Hash) {
 			narrowed[person.ID] = p
 		}
 	}

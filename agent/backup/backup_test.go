@@ -102,7 +102,7 @@ func TestNoCutOrChangeGoesUnnoticed(t *testing.T) {
 }
 
 func TestAPassphraseAsEditorsSaveIt(t *testing.T) {
-	for _, saved := range []string{"é b", "é b\n", "\ufeffé b \r\n\r\n", "e\u0301 b", "\xff\xfe\xe9\x00 \x00b\x00\r\x00\n\x00"} {
+	for _, saved := range []string{"é b", "é b\n", "\ufeffé b \r\n\r\n", "e\u0301\u00a0b", "\xff\xfe\xe9\x00 \x00b\x00\r\x00\n\x00"} {
 		got, err := ReadPassphrase(strings.NewReader(saved))
 		require.NoError(t, err, "%q", saved)
 		require.Equal(t, "é b", got.Reveal())

@@ -21,7 +21,7 @@ const (
 )
 
 // ReadPassphrase gives the same for a line however an editor saved it: the
-// spaces around it do not count, nor does the way that its accents are encoded.
+// spaces around it do not count, nor does the way that its accents and spaces are encoded.
 func ReadPassphrase(file io.Reader) (none secret.Text, _ error) {
 	content, err := io.ReadAll(io.LimitReader(transform.NewReader(file, encodings.BOMOverride(transform.Nop)), maxPassphraseFile+1))
 	switch line := strings.TrimSpace(string(content)); {
@@ -36,7 +36,7 @@ func ReadPassphrase(file io.Reader) (none secret.Text, _ error) {
 	case strings.ContainsFunc(line, func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) && r != '\t' }):
 		return none, errors.New("the passphrase is not plain text; save it as UTF-8")
 	default:
-		return secret.New(norm.NFC.String(line)), nil
+		return secret.New(norm.NFC.String(strings.ReplaceAll(line, "\u00a0", " "))), nil
 	}
 }
 
