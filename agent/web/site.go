@@ -14,8 +14,13 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/netutil"
+
 	"lintel/agent/config"
 )
+
+// maxConnections keeps a crowd of them, signed in or not, from taking the doors' memory. More wait their turn.
+const maxConnections = 512
 
 // Site is the address at which the console is served.
 type Site struct {
@@ -37,6 +42,7 @@ func Listen(address string, c config.Config) (*Site, error) {
 	}
 	host, _, _ := net.SplitHostPort(address)
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	listener = netutil.LimitListener(listener, maxConnections)
 	s := &Site{Listener: listener, URL: URL(net.JoinHostPort(host, port), c.Console), names: knownNames(host, c.Console)}
 	if !usesTLS(host, c.Console) {
 		return s, nil
