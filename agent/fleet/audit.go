@@ -33,7 +33,8 @@ type shard struct {
 // audit compares some shards with what the broker retains of them, and mends both.
 type audit struct {
 	seen map[byte]map[slot]sighting
-	void bool
+	// epoch must last, as what was seen may be signed by someone since expelled.
+	epoch seal.Digest
 }
 
 // sighting is what the broker retains in a slot.
@@ -44,14 +45,6 @@ type sighting struct {
 	copy *signedCopy
 	// locked is a manager's copy whose key has not come yet.
 	locked bool
-}
-
-// spoiled marks an audit, if there is one, as having to be done again.
-func (a *audit) spoiled() *audit {
-	if a != nil {
-		a.void = true
-	}
-	return a
 }
 
 func (c *session) look(at slot, m seal.Signed) sighting {
@@ -223,7 +216,7 @@ func (c *session) beginAudit(now time.Time) (waiting bool) {
 	if c.audit != nil || c.busy() {
 		return true
 	}
-	a := &audit{seen: map[byte]map[slot]sighting{}}
+	a := &audit{seen: map[byte]map[slot]sighting{}, epoch: c.roster.Epoch}
 	for _, i := range rand.Perm(shards) {
 		sh := &c.shards[i]
 		if sh.due.IsZero() {
@@ -245,12 +238,13 @@ func (c *session) beginAudit(now time.Time) (waiting bool) {
 
 func (c *session) endAudit() {
 	a, work, fetched := c.audit, arrivals{}, 0
+	void := a.epoch != c.roster.Epoch
 	c.audit = nil
 	for i, seen := range a.seen {
 		if fetched += len(seen); !c.role().Manages() {
 			c.link.Unsubscribe(c.topics.shard(i))
 		}
-		if !a.void {
+		if !void {
 			c.weigh(i, seen, work)
 		}
 	}
@@ -259,7 +253,7 @@ func (c *session) endAudit() {
 	for i, seen := range a.seen {
 		sh := &c.shards[i]
 		sh.audited, sh.pause = time.Now(), min(2*max(sh.pause, firstAudit), slowestAudit)
-		if a.void || !c.open(i) {
+		if void || !c.open(i) {
 			c.pulseSoon()
 			c.suspect(i)
 			continue
@@ -272,7 +266,7 @@ func (c *session) endAudit() {
 	c.changed(changed)
 	if c.Joining && !slices.Contains(c.vouched[:], false) {
 		c.Joining = false
-		c.fail(c.review())
+		c.review()
 		c.save()
 		c.pulseSoon()
 	}

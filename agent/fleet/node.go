@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -57,7 +56,7 @@ func Over(o mqtt.Options) func(context.Context) (Link, error) {
 	}
 }
 
-// Open reads the node's state. It does not connect.
+// Open reads the node's state. Run reads the records, and connects.
 func Open(o Options) (*Node, error) {
 	o.Log = cmp.Or(o.Log, slog.Default())
 	n := &Node{options: o, wake: make(chan struct{}, 1)}
@@ -71,7 +70,7 @@ func Open(o Options) (*Node, error) {
 		return nil, fmt.Errorf("read the site's members and keys: %w", err)
 	}
 	n.site = newSite(&n.options, st)
-	return n, n.site.load()
+	return n, nil
 }
 
 // lock returns what unlocks.
@@ -119,11 +118,12 @@ func (n *Node) Run(ctx context.Context) error {
 	for ctx.Err() == nil {
 		n.mu.Lock()
 		s := n.site
-		out := s == nil || s.role() == Expelled
+		in := s != nil && s.load() && s.role() != Expelled
 		n.mu.Unlock()
-		if out {
+		if !in {
 			select {
 			case <-n.wake:
+			case <-time.After(beat):
 			case <-ctx.Done():
 			}
 			continue
@@ -247,9 +247,6 @@ func (n *Node) Found() error {
 	}
 	seed := seal.NewKey()
 	s := newSite(&n.options, state{Seed: seed, charter: charter{Secret: seal.NewKey(), Founder: seal.NewIdentity(seed).Public}})
-	if err := s.review(); err != nil {
-		return err
-	}
 	if err := s.enact(s.roster.With(s.me, roster.Admit, s.named(s.me.Public, s.Name))); err != nil {
 		return err
 	}
@@ -257,26 +254,14 @@ func (n *Node) Found() error {
 	return nil
 }
 
-// Leave forgets the site, and leaves the local records as they are.
+// Leave forgets the site, and leaves the records as they are. The caller drops what is Kept.
 func (n *Node) Leave() error {
 	defer n.rouse()
 	defer n.lock()()
 	if n.site == nil {
 		return ErrNoSite
 	}
-	local := n.options.Local
-	local.Lock()
-	defer local.Unlock()
-	var changes []Change
-	for e := range n.site.index.all {
-		changes = append(changes, Change{Record: Record{ID: e.id, Erased: e.erasure > 0}, Same: true})
-	}
-	for some := range slices.Chunk(changes, batch) {
-		if err := local.Apply(some); err != nil {
-			return err
-		}
-	}
-	if err := local.SetState(nil); err != nil {
+	if err := n.options.Local.SetState(nil); err != nil {
 		return err
 	}
 	n.site, n.session = nil, nil

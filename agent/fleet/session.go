@@ -168,8 +168,7 @@ func (c *session) receiveRoster(data []byte) {
 		return
 	}
 	if r := c.roster.Merge(data); r.Digest != c.roster.Digest {
-		// What has come so far was checked against the old one.
-		c.came, c.audit = arrivals{}, c.audit.spoiled()
+		c.settleNews()
 		c.setRoster(r)
 		c.save()
 		c.pulseSoon()

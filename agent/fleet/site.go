@@ -41,6 +41,7 @@ type site struct {
 	roster *roster.Roster
 	ring   *seal.Ring
 	index  index
+	loaded bool
 	// erasures is the number of the last.
 	erasures uint32
 	// vouched marks the shards that a joining door may fill.
@@ -82,8 +83,11 @@ func newSite(o *Options, st state) *site {
 	return s
 }
 
-// load fills the index from the store.
-func (s *site) load() error {
+// load fills the index from the store, once, and reports whether that has worked.
+func (s *site) load() bool {
+	if s.loaded {
+		return true
+	}
 	for _, last := range s.Confirmed {
 		s.erasures = max(s.erasures, last)
 	}
@@ -94,15 +98,18 @@ func (s *site) load() error {
 		s.vouched[at[0]] = true
 	})
 	if err != nil {
-		return fmt.Errorf("read the site's records: %w", err)
+		s.fail(fmt.Errorf("read the site's records: %w", err))
+		return false
 	}
-	return s.review()
+	s.loaded = true
+	s.review()
+	return true
 }
 
 // review has a manager look at every record, for edits that it was not told of and for orphans.
-func (s *site) review() error {
-	if !s.role().Manages() {
-		return nil
+func (s *site) review() {
+	if !s.loaded || !s.role().Manages() {
+		return
 	}
 	s.ring.Add(s.ring.Own(s.roster.Epoch))
 	for e := range s.index.all {
@@ -110,7 +117,7 @@ func (s *site) review() error {
 	}
 	ids, err := s.Local.IDs()
 	s.unread.push(ids...)
-	return err
+	s.fail(err)
 }
 
 // role counts a manager as a door until it has joined.
@@ -157,7 +164,7 @@ func (s *site) setRoster(r *roster.Roster) {
 	s.roster = r
 	if r.Epoch != epoch || s.role() != role {
 		clear(s.index.sums[:])
-		s.fail(s.review())
+		s.review()
 	}
 }
 

@@ -35,7 +35,7 @@ func (n *Node) Status() Status {
 	}
 	n.told.Lock()
 	// No member can have an edit that this one has not looked at yet.
-	settled := len(n.told.changed)+len(s.unread)+len(s.failed) == 0
+	settled := s.loaded && len(n.told.changed)+len(s.unread)+len(s.failed) == 0
 	n.told.Unlock()
 	for _, m := range s.roster.Members() {
 		member := Member{ID: m.ID, Name: s.nameOf(m), Role: m.Role, InvitedBy: m.InvitedBy, Heard: Never, Stale: Never}
