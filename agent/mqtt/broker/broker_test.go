@@ -17,6 +17,7 @@ import (
 	"go.uber.org/goleak"
 	"golang.org/x/sync/errgroup"
 
+	"lintel/agent/homeassistant"
 	"lintel/agent/mqtt/broker"
 	"lintel/testkit/mqtttest"
 )
@@ -32,16 +33,19 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type site struct {
 	*broker.Broker
-	t                     *testing.T
+	options               broker.Options
+	t                     testing.TB
 	subscriber, keyholder mqtttest.Client
 	daemon                paho.Client
 	cancel                func()
 	wait                  func() error
 }
 
-func start(t *testing.T) *site {
-	dir := t.TempDir()
-	b, err := broker.New(broker.Options{Listen: "127.0.0.1:0", DataDir: dir, Log: slog.New(slog.DiscardHandler)})
+func start(t *testing.T) *site { return startWith(t, broker.Options{Listen: "127.0.0.1:0"}) }
+
+func startWith(t testing.TB, options broker.Options) *site {
+	options.Device, options.DataDir, options.Log, options.Discovery = "hall", t.TempDir(), slog.New(slog.DiscardHandler), homeassistant.Prefix("")
+	b, err := broker.New(options)
 	require.NoError(t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running errgroup.Group
@@ -50,11 +54,11 @@ func start(t *testing.T) *site {
 
 	o := b.PublisherOptions()
 	as := func(login func(string) (broker.Credentials, error)) mqtttest.Client {
-		c, err := login(dir)
+		c, err := login(options.DataDir)
 		require.NoError(t, err)
-		return mqtttest.Client{URL: o.URL.Reveal(), User: c.User, Password: c.Password.Reveal()}
+		return mqtttest.Client{URL: "mqtt://" + b.Addr(), User: c.User, Password: c.Password.Reveal()}
 	}
-	s := &site{Broker: b, t: t, cancel: cancel, wait: running.Wait}
+	s := &site{Broker: b, options: options, t: t, cancel: cancel, wait: running.Wait}
 	s.subscriber, s.keyholder = as(broker.SubscriberCredentials), as(broker.KeyholderCredentials)
 	s.daemon = s.connect(mqtttest.Client{URL: o.URL.Reveal(), User: o.User, Password: o.Password.Reveal(), ID: daemonID}.Options(t))
 	return s

@@ -1,0 +1,44 @@
+package e2e
+
+import (
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestASecondLintelUsesTheEmbeddedBrokerUntilItIsRemoved(t *testing.T) {
+	hall, gate := newSite(t), newSite(t)
+	require.NoError(t, os.WriteFile(hall.path("lintel.yaml"), []byte("device: hall\nlisten: '127.0.0.1:0'\nbroker: {listen: ':0'}"), 0o600))
+	hall.serve()
+	login := run[struct{ URL, Host, Port, User, Password string }](hall, "broker")[0]
+	address, err := url.Parse(login.URL)
+	require.NoError(t, err)
+	require.Equal(t, "mqtts", address.Scheme)
+
+	settings := strings.Replace(hall.try("broker", "add", "the gate").stdout, login.Host, "127.0.0.1", 1)
+	require.NoError(t, os.WriteFile(gate.path("lintel.yaml"), []byte(settings+"listen: '127.0.0.1:0'"), 0o600))
+	gate.serve()
+	gate.eventually("it is connected", func() bool { return gate.status().Connected })
+	require.Empty(t, gate.status().Faults)
+
+	require.NoError(t, os.WriteFile(gate.path("hall.pem"), []byte(hall.try("broker", "certificate").stdout), 0o600))
+	retained := func(topic string) string {
+		out, err := exec.Command("mosquitto_sub", "-h", "127.0.0.1", "-p", login.Port, "--cafile", gate.path("hall.pem"),
+			"-u", login.User, "-P", login.Password, "-t", topic, "-C", "2", "-W", "30", "-v").CombinedOutput()
+		require.NoError(t, err, "%s", out)
+		return string(out)
+	}
+	require.Contains(t, retained("lintel/+/status"), "lintel/the gate/status online")
+	require.Contains(t, retained("homeassistant/device/#"), "the gate")
+
+	require.Equal(t, "the gate\n", hall.try("broker", "list").stdout)
+	run[struct{}](hall, "broker", "remove", "the gate")
+	gate.eventually("it is refused", func() bool { return strings.Contains(fmt.Sprint(gate.status().Faults), "refused the sign-in") })
+	require.Contains(t, retained("lintel/+/status"), "lintel/the gate/status offline")
+	require.Contains(t, hall.try("changes").stdout, "broker.remove  the gate")
+}
