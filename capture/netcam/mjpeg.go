@@ -1,21 +1,19 @@
 package netcam
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
 	"net"
 	"net/http"
 	"strings"
-	"time"
 
 	"lintel/capture/wire"
 )
 
 // MJPEG is a camera's stream of JPEG pictures over HTTP.
 type MJPEG struct {
-	body io.Closer
+	hangUp func()
 	// newest holds the latest picture, and is closed after err is set.
 	newest chan []byte
 	// spent carries buffers back to the reader.
@@ -32,19 +30,37 @@ func DialMJPEG(ctx context.Context, job wire.Job) (*MJPEG, error) {
 		TLSClientConfig: trust(job.Fingerprint), TLSHandshakeTimeout: timeout,
 		ResponseHeaderTimeout: timeout, DisableKeepAlives: true,
 	}}
-	body, err := withLogins(job.Logins, func(login wire.Login) (io.ReadCloser, error) {
-		return openStream(ctx, client, job.Target, login)
+	return startMJPEG(ctx, func(ctx context.Context) (io.ReadCloser, error) {
+		return withLogins(job.Logins, func(login wire.Login) (io.ReadCloser, error) {
+			return openStream(ctx, client, job.Target, login)
+		})
 	})
+}
+
+// startMJPEG opens the stream anew whenever pictures may have queued on their
+// way, which empties the queue. So a slow link gives few pictures, but no old ones.
+func startMJPEG(ctx context.Context, open func(context.Context) (io.ReadCloser, error)) (*MJPEG, error) {
+	ctx, hangUp := context.WithCancel(ctx)
+	body, err := open(ctx)
 	if err != nil {
+		hangUp()
 		return nil, err
 	}
-	m := newMJPEG(body)
-	go m.read(bufio.NewReaderSize(body, 64<<10))
+	m := newMJPEG(hangUp)
+	go func() {
+		defer close(m.newest)
+		for m.err == nil {
+			m.err = m.read(body)
+			if _ = body.Close(); m.err == nil {
+				body, m.err = open(ctx)
+			}
+		}
+	}()
 	return m, nil
 }
 
-func newMJPEG(body io.Closer) *MJPEG {
-	m := &MJPEG{body: body, newest: make(chan []byte, 1), spent: make(chan []byte, 3)}
+func newMJPEG(hangUp func()) *MJPEG {
+	m := &MJPEG{hangUp: hangUp, newest: make(chan []byte, 1), spent: make(chan []byte, 3)}
 	for range cap(m.spent) - 1 { // the caller's is the third
 		m.spent <- nil
 	}
@@ -80,19 +96,22 @@ func openStream(ctx context.Context, client *http.Client, target string, login w
 	return nil, err
 }
 
-func (m *MJPEG) read(body *bufio.Reader) {
-	defer close(m.newest)
+// read returns nil if the connection is to be renewed.
+func (m *MJPEG) read(body io.Reader) error {
 	var pace cadence
-	for {
-		picture, err := nextJPEG(body, <-m.spent)
-		if err == nil && pace.tooLate(time.Now()) {
-			err = errHeldUp
-		}
-		if err != nil {
-			if m.err = err; !errors.As(err, new(*wire.Fault)) {
-				m.err = lostFault(err)
-			}
-			return
+	var queue congestion
+	for stream := newMeter(body); ; {
+		picture, came, err := stream.nextPicture(<-m.spent)
+		switch {
+		case errors.As(err, new(*wire.Fault)):
+			return err
+		case err != nil:
+			return lostFault(err)
+		case pace.tooLate(came.arrived):
+			return errHeldUp
+		case queue.mayBeLate(came):
+			m.spent <- picture
+			return nil
 		}
 		select {
 		case unseen := <-m.newest:
@@ -116,7 +135,7 @@ func (m *MJPEG) Next() ([]byte, error) {
 
 // Close hangs up, and waits for the reader.
 func (m *MJPEG) Close() {
-	_ = m.body.Close()
+	m.hangUp()
 	for {
 		if _, err := m.Next(); err != nil {
 			return
