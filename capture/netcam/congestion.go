@@ -43,7 +43,7 @@ func (c *congestion) mayBeLate(p passage) bool {
 		return false
 	}
 	period := p.arrived.Sub(last.arrived)
-	lost := period - spareShare*(period-p.took)
+	lost := period - spareShare*max(0, period-p.took)
 	if last.stamp > 0 && p.stamp > last.stamp {
 		lost = period - period/clockDrift - (p.stamp - last.stamp)
 	}
@@ -95,13 +95,13 @@ func (m *meter) nextPicture(buffer []byte) ([]byte, passage, error) {
 	}
 	size := int64(len(picture))
 	start, timed := m.total-int64(m.buffered.Buffered())-size, max(size/2, size-heldBack)
-	began := m.arrival(start)
-	p.arrived, p.took = time.Now(), m.arrival(start+timed).Sub(began)*time.Duration(size)/time.Duration(timed)
+	first, last := m.markOf(start), m.markOf(start+timed)
+	p.arrived, p.took = time.Now(), last.at.Sub(first.at)*time.Duration(size)/time.Duration(max(1, last.end-first.end))
 	return picture, p, nil
 }
 
-// arrival tells when a byte came, and forgets those before it.
-func (m *meter) arrival(offset int64) time.Time {
+// markOf returns that of the piece in which a byte came, and forgets those before it.
+func (m *meter) markOf(offset int64) mark {
 	m.marks = slices.Delete(m.marks, 0, slices.IndexFunc(m.marks, func(k mark) bool { return k.end > offset }))
-	return m.marks[0].at
+	return m.marks[0]
 }

@@ -70,7 +70,7 @@ func (c *slowCamera) oldest(t *testing.T) (age time.Duration) {
 }
 
 func TestAPictureFromASteadilySlowLinkIsNeverOld(t *testing.T) {
-	for _, piece := range []int{1448, 4096} {
+	for _, piece := range []int{1448, 4096, 8192} {
 		for _, percent := range []int{25, 50, 90, 99} {
 			for _, stamps := range []bool{false, true} {
 				c := slowCamera{size: 20_000, bytesPerSecond: 2000 * percent, piece: piece, stamps: stamps}
