@@ -16,3 +16,11 @@ func (d *Daemon) startAccess(running *stack) error {
 	})
 	return nil
 }
+
+func (d *Daemon) watchRenames(running *stack) error {
+	running.start(func(ctx context.Context) error {
+		d.Service.Access.WatchRenames(ctx, d.health.Reporter(health.Part{Name: "renamed"}))
+		return nil
+	})
+	return nil
+}

@@ -74,7 +74,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 func (d *Daemon) connect(ctx context.Context) (*stack, error) {
 	d.rig, d.broker = newRig(d), nil
 	d.health.Reporter(health.Part{Name: "gallery"})(errors.Join(d.Service.Damage, d.Service.ApplySettings()))
-	running, err := startAll(ctx, d.startMQTT, d.linkDoors, d.startUpdates, d.startHomeAssistant, d.startPreview, d.startCameras, d.startConsole, d.startSocket)
+	running, err := startAll(ctx, d.startMQTT, d.linkDoors, d.watchRenames, d.startUpdates, d.startHomeAssistant, d.startPreview, d.startCameras, d.startConsole, d.startSocket)
 	if err == nil {
 		d.Log.Info("serving", "device", d.Config.Device, "console", d.site.URL, "cameras", len(d.cameras()), "people", d.Service.Gallery.Count())
 	}
@@ -95,8 +95,10 @@ var brokerPart = health.Part{Name: "broker"}
 func (d *Daemon) startMQTT(running *stack) (err error) {
 	options := d.Config.MQTT.Options(d.Config.Device)
 	if options.URL.IsZero() {
-		d.broker, err = broker.New(broker.Options{Listen: d.Config.Broker.Listen, DataDir: string(d.Config.DataDir), Log: d.Log})
-		if err != nil {
+		embedded := d.Config.EmbeddedBroker()
+		embedded.Log, embedded.Discovery = d.Log, homeassistant.Prefix(d.Config.HomeAssistant.Prefix)
+		embedded.OnHealth = d.health.Reporter(health.Part{Name: "records"})
+		if d.broker, err = broker.New(embedded); err != nil {
 			return err
 		}
 		running.start(d.broker.Run)

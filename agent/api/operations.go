@@ -34,5 +34,6 @@ var routes = []route{
 	ListPeople, FindPerson, GetPerson, EnrolAll, RenamePerson, RemovePerson, RemoveTemplates, Search, VerifyEvents, AcceptFindings, ListChanges, GetStatus,
 	Invite, ListAccounts, AddAccount, ChangeAccount, RemoveAccount, ListTokens, AddToken, RevokeToken, ModelAdded, ModelRemoved,
 	ListCameras, GetPicture,
-	ListDoors, UnlockDoor, LockDoor, BeginLockdown, EndLockdown,
+	AddBrokerDevice, RemoveBrokerDevice,
+	ListDoors, UnlockDoor, LockDoor, BeginLockdown, EndLockdown, FollowRename,
 }

@@ -108,7 +108,7 @@ func (m *MQTT) check() (string, error) {
 	if !m.URL.IsZero() {
 		return "url", m.Options("any").Validate()
 	}
-	if m.User != "" || !m.Password.IsZero() || m.CA != "" || m.Cert != "" || m.Key != "" {
+	if m.User != "" || !m.Password.IsZero() || m.CA != "" || m.Cert != "" || m.Key != "" || m.Fingerprint != "" {
 		return "url", errors.New("the other mqtt settings need the broker's url, such as mqtt://homeassistant.local")
 	}
 	return "", nil

@@ -76,17 +76,19 @@ type Camera struct {
 
 // MQTT is the broker that events go to. Without a URL, the embedded one runs.
 type MQTT struct {
-	URL      secret.Text `yaml:"url"`
-	User     string      `yaml:"user"`
-	Password secret.Text `yaml:"password"`
-	CA       Path        `yaml:"ca"`
-	Cert     Path        `yaml:"cert"`
-	Key      Path        `yaml:"key"`
+	URL         secret.Text `yaml:"url"`
+	User        string      `yaml:"user"`
+	Password    secret.Text `yaml:"password"`
+	CA          Path        `yaml:"ca"`
+	Cert        Path        `yaml:"cert"`
+	Key         Path        `yaml:"key"`
+	Fingerprint string      `yaml:"fingerprint"`
 }
 
 // Broker is the embedded broker.
 type Broker struct {
 	Listen string `yaml:"listen"`
+	Plain  bool   `yaml:"plain"`
 }
 
 // Console is the web server at Config.Listen.
@@ -136,7 +138,7 @@ func (c Config) Watching(camera Camera) watch.Settings {
 
 // Options are the settings as package mqtt takes them.
 func (m MQTT) Options(device string) mqtt.Options {
-	return mqtt.Options{Device: device, URL: m.URL, User: m.User, Password: m.Password, CA: string(m.CA), Cert: string(m.Cert), Key: string(m.Key)}
+	return mqtt.Options{Device: device, URL: m.URL, User: m.User, Password: m.Password, CA: string(m.CA), Cert: string(m.Cert), Key: string(m.Key), Fingerprint: m.Fingerprint}
 }
 
 // Level is the least severe level that is logged.

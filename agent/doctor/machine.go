@@ -29,7 +29,7 @@ func (v *visit) broker(ctx context.Context) Finding {
 	case v.daemon != nil:
 		return c.ok("the daemon is connected")
 	case options.URL.IsZero():
-		embedded, err := broker.New(broker.Options{Listen: v.Config.Broker.Listen, DataDir: string(v.Config.DataDir), Log: v.Log})
+		embedded, err := broker.New(v.Config.EmbeddedBroker())
 		if err != nil {
 			return c.failed(err.Error(), "check that the data folder can be written to")
 		}

@@ -30,7 +30,7 @@ func plainWords(err error) string {
 		timeout net.Error
 	)
 	switch {
-	case errors.Is(err, errLost), errors.Is(err, errUnsteady), errors.Is(err, errRefused):
+	case errors.Is(err, errLost), errors.Is(err, errUnsteady), errors.Is(err, errRefused), errors.Is(err, errNotPinned):
 		return err.Error()
 	case errors.Is(err, packets.ErrorRefusedBadUsernameOrPassword), errors.Is(err, packets.ErrorRefusedNotAuthorised):
 		return "it refused the sign-in; check the user name and password"
@@ -45,7 +45,7 @@ func plainWords(err error) string {
 	case errors.Is(err, syscall.EHOSTUNREACH), errors.Is(err, syscall.ENETUNREACH), errors.As(err, &timeout) && timeout.Timeout():
 		return "it does not answer; check the address and the network"
 	case errors.As(err, new(x509.UnknownAuthorityError)):
-		return "its certificate is from an unknown authority; set the CA file"
+		return "its certificate is from an unknown authority; set the CA file, or the fingerprint that `lintel broker` shows there"
 	case errors.As(err, new(x509.HostnameError)):
 		return "its certificate is for another name; use an address that is among the certificate's alternative names"
 	case errors.As(err, &invalid) && invalid.Reason == x509.Expired:

@@ -1,24 +1,15 @@
 package web
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
-	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
 	"fmt"
-	"net"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/google/renameio/v2"
 
 	"lintel/agent/config"
+	"lintel/agent/lan"
 )
 
 const (
@@ -42,7 +33,7 @@ func loadCertificate(c config.Config, names []string) (tls.Certificate, error) {
 	if own, err := tls.LoadX509KeyPair(file, file); err == nil && time.Until(own.Leaf.NotAfter) > renewBefore {
 		return own, nil
 	}
-	made, err := selfSigned(c.Device, names)
+	made, err := lan.SelfSigned("Lintel "+c.Device, names, time.Now().Add(-day), time.Now().Add(certificateLife))
 	if err == nil {
 		err = renameio.WriteFile(file, made, 0o600)
 	}
@@ -50,33 +41,4 @@ func loadCertificate(c config.Config, names []string) (tls.Certificate, error) {
 		return tls.Certificate{}, fmt.Errorf("making the console's certificate: %w", err)
 	}
 	return tls.X509KeyPair(made, made)
-}
-
-// selfSigned returns a certificate and its key, as PEM.
-func selfSigned(device string, names []string) ([]byte, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, err
-	}
-	template := &x509.Certificate{
-		Subject:     pkix.Name{CommonName: "Lintel " + device},
-		NotBefore:   time.Now().Add(-day),
-		NotAfter:    time.Now().Add(certificateLife),
-		KeyUsage:    x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-		IPAddresses: append(ownAddresses(), net.IPv4(127, 0, 0, 1), net.IPv6loopback),
-	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if ip := net.ParseIP(name); ip != nil {
-			template.IPAddresses = append(template.IPAddresses, ip)
-		} else if !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
-			template.DNSNames = append(template.DNSNames, name)
-		}
-	}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	if err != nil {
-		return nil, err
-	}
-	private, err := x509.MarshalPKCS8PrivateKey(key)
-	return append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})...), err
 }

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -10,13 +9,13 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/netutil"
 
 	"lintel/agent/config"
+	"lintel/agent/lan"
 )
 
 // maxConnections keeps a crowd of them, signed in or not, from taking the doors' memory. More wait their turn.
@@ -54,7 +53,7 @@ func Listen(address string, c config.Config) (*Site, error) {
 	if c.Console.Cert != "" {
 		s.names = append(s.names, certificate.Leaf.DNSNames...)
 	}
-	s.Fingerprint = strings.ReplaceAll(fmt.Sprintf("% X", sha256.Sum256(certificate.Leaf.Raw)), " ", ":")
+	s.Fingerprint = lan.Fingerprint(certificate)
 	s.Listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}})
 	return s, nil
 }
@@ -66,35 +65,16 @@ func URL(address string, c config.Console) string {
 	if usesTLS(host, c) {
 		site.Scheme = "https"
 	}
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = append(ownAddresses(), net.IPv4(127, 0, 0, 1))[0].String()
-	}
-	site.Host = net.JoinHostPort(host, port)
+	site.Host = net.JoinHostPort(lan.Reachable(host), port)
 	return cmp.Or(strings.TrimSuffix(c.URL, "/"), site.String())
 }
 
 func usesTLS(host string, c config.Console) bool {
-	return c.Cert != "" || !IsLoopback(host) && !c.PlainHTTP
-}
-
-// IsLoopback reports whether only this machine can reach a host.
-func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
-
-// ownAddresses lists the machine's IPv4 addresses that others may reach.
-func ownAddresses() (own []net.IP) {
-	addresses, _ := net.InterfaceAddrs()
-	for _, a := range addresses {
-		if network, ok := a.(*net.IPNet); ok && network.IP.To4() != nil && network.IP.IsGlobalUnicast() {
-			own = append(own, network.IP)
-		}
-	}
-	return own
+	return c.Cert != "" || !lan.IsLoopback(host) && !c.PlainHTTP
 }
 
 func knownNames(listenHost string, c config.Console) []string {
-	machine, _ := os.Hostname()
-	short, _, _ := strings.Cut(machine, ".")
-	names := append([]string{"localhost", machine, short, short + ".local", listenHost}, c.Hosts...)
+	names := slices.Concat(lan.Names(), []string{listenHost}, c.Hosts)
 	if given, err := url.Parse(c.URL); err == nil {
 		names = append(names, given.Hostname())
 	}

@@ -80,12 +80,10 @@ func TestDigestIsPreferredToBasic(t *testing.T) {
 
 func TestSlowReaderOfMJPEGGetsTheNewest(t *testing.T) {
 	stream := newMJPEG(nil)
-	stream.read(bufio.NewReader(strings.NewReader(strings.Repeat("\xff\xd8old\xff\xd9", 5) + "\xff\xd8new\xff\xd9")))
+	require.ErrorContains(t, stream.read(strings.NewReader(strings.Repeat("\xff\xd8old\xff\xd9", 5)+"\xff\xd8new\xff\xd9")), "was lost")
 	picture, err := stream.Next()
 	require.NoError(t, err)
 	require.Contains(t, string(picture), "new")
-	_, err = stream.Next()
-	require.ErrorContains(t, err, "was lost")
 }
 
 type slowWriter struct{}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lintel/agent/access"
 	"lintel/agent/api"
 	"lintel/agent/config"
 	"lintel/agent/door"
@@ -28,12 +29,19 @@ func (a *app) doorCommand() *cobra.Command {
 		}
 		return err
 	})
+	renamed := a.simple("renamed OLD NEW", "Give a door that was renamed in the configuration to all who had it", func(ctx context.Context, args []string) error {
+		_, err := ask(ctx, a, api.FollowRename, access.Renaming{Old: args[0], New: args[1]})
+		if err == nil {
+			a.out.note("Whoever had %s now has %s.", plain(args[0]), plain(args[1]))
+		}
+		return err
+	})
 	return parent("door", "List, unlock or lock down the doors", list,
 		a.doorAction("unlock DOOR", "Unlock a door for its usual time, as when testing its relay", api.UnlockDoor),
 		a.doorAction("lock DOOR", "Lock a door now, and end its stay-open hours", api.LockDoor),
 		a.doorAction("lockdown [DOOR]", "Let nobody in, at one door or at all of them", api.BeginLockdown),
 		a.doorAction("end-lockdown [DOOR]", "End a lockdown", api.EndLockdown),
-		a.restoreCommand())
+		renamed, a.restoreCommand())
 }
 
 // restoreCommand is no action, as a broken configuration must not leave a door open.

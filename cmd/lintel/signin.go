@@ -16,6 +16,7 @@ import (
 
 	"lintel/agent/api"
 	"lintel/agent/config"
+	"lintel/agent/lan"
 	"lintel/agent/web"
 )
 
@@ -62,7 +63,7 @@ func (a *app) printLink(ctx context.Context, client *api.Client) error {
 	if r.Certificate != "" {
 		text += "\nIf the browser warns of the certificate, check that its SHA-256 is\n  " + r.Certificate + "\n"
 	}
-	if address, err := url.Parse(site.Console); err == nil && web.IsLoopback(address.Hostname()) {
+	if address, err := url.Parse(site.Console); err == nil && lan.IsLoopback(address.Hostname()) {
 		text += "\nIt opens on this machine alone. For a phone, set `listen: ':8470'` in the configuration, or serve with `--listen :8470`.\n"
 	}
 	if outputOnTerminal() {

@@ -79,6 +79,7 @@ type Controller struct {
 	saving sync.Mutex
 	// everywhere is whether the whole site is in lockdown, which then holds for a new door too.
 	everywhere bool
+	configured []config.Door
 
 	// changing is held while doors or their parts come and go.
 	changing sync.Mutex
@@ -101,6 +102,8 @@ func (c *Controller) all() []*entrance { return *c.entrances.Load() }
 func (c *Controller) Apply(doors []config.Door) {
 	c.saving.Lock()
 	defer c.saving.Unlock()
+	c.configured = doors
+	_ = c.lockdowns.handOn(doors) // If it fails, the heirs still inherit, and their saving is a fault.
 	c.rewire(doors)
 	// The files are made now, while there may still be room for them.
 	_ = c.save(c.unsaved())

@@ -54,7 +54,7 @@ type entrance struct {
 
 func (c *Controller) newEntrance(d config.Door) *entrance {
 	e := &entrance{site: c, name: d.Name, settings: d, faults: map[string]string{}}
-	e.lockedDown.Store(c.everywhere || c.lockdowns.has(d.Name))
+	e.lockedDown.Store(c.everywhere || c.lockdowns.has(d.Name) || c.lockdowns.inherits(d.Name, c.configured))
 	e.machine = door.NewMachine(timing(d), e.isDown())
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	e.porch, e.harness = ask.NewPorch(d.Asking(), (*judge)(e)), c.Wire(e)

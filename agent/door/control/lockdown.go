@@ -26,7 +26,10 @@ func (c *Controller) Lockdown(_ context.Context, name string, on bool) error {
 		return err
 	}
 	c.everywhere = on && (name == "" || c.everywhere)
-	return c.save(picked)
+	if !on && name == "" {
+		err = c.lockdowns.forget(c.lockdowns.gone(c.configured))
+	}
+	return errors.Join(err, c.save(picked))
 }
 
 func (c *Controller) setLockdown(name string, on bool) ([]*entrance, error) {

@@ -18,9 +18,9 @@ type Stopped struct{ config.Config }
 
 // Doors lists them, as locked.
 func (s Stopped) Doors() []door.Status {
-	all := []door.Status{}
+	all, flags := []door.Status{}, lockdownsIn(string(s.DataDir))
 	for _, d := range s.Config.Doors {
-		all = append(all, statusOf(d, event.DoorState{Locked: true, Lockdown: lockdownsIn(string(s.DataDir)).holds(d.Name)}))
+		all = append(all, statusOf(d, event.DoorState{Locked: true, Lockdown: flags.holds(d.Name) || flags.inherits(d.Name, s.Config.Doors)}))
 	}
 	return all
 }
@@ -40,7 +40,13 @@ func (s Stopped) Lockdown(_ context.Context, name string, on bool) error {
 		return err
 	}
 	flags := lockdownsIn(string(s.DataDir))
+	if err := flags.handOn(s.Config.Doors); err != nil {
+		return err
+	}
 	var failed error
+	if !on && name == "" {
+		failed = flags.forget(flags.gone(s.Config.Doors))
+	}
 	for _, d := range s.Config.Doors {
 		// A door that the site's flag alone holds needs its own, before that goes.
 		picked := name == "" || name == d.Name

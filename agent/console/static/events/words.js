@@ -53,6 +53,8 @@ const faults = {
   lock_outs: ['Wrong PINs cannot be saved', 'Wrong PINs are saved again'],
   lockdown: ['A lockdown cannot be saved', 'The lockdown is saved'],
   configuration: ['The configuration was not taken', 'The configuration is taken'],
+  renamed: ['A door seems to have been renamed', 'The renamed door has its people again'],
+  records: ['The embedded broker is full', 'The embedded broker has been emptied'],
   power: ['The power supply is too weak', 'The power supply is enough again'],
   heat: ['The board is too hot', 'The board has cooled'],
   delegate: ['The accelerator is not in use', 'The accelerator is in use again'],
