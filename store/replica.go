@@ -144,16 +144,13 @@ func (t *txn) putNote(bucket string, aead cipher.AEAD, id string, value []byte) 
 
 func noteKey(bucket, id string) string { return id + "/" + bucket }
 
-// Clear erases everyone, the policy and all notes but those to keep.
-func (r Replica) Clear(keep ...string) error {
+// Clear erases everyone, and the policy.
+func (r Replica) Clear() error {
 	ids, err := r.IDs()
 	if err != nil {
 		return err
 	}
-	if err := r.Receive(Delivery{Erase: ids, Policy: []byte("{}")}); err != nil {
-		return err
-	}
-	return r.ClearNotes(keep...)
+	return r.Receive(Delivery{Erase: ids, Policy: []byte("{}")})
 }
 
 // ClearNotes deletes all notes but those to keep, which are not personal.

@@ -141,3 +141,8 @@ func DecodeTemplate(record []byte) (Template, error) {
 	}
 	return decodePerson("", record).Templates[0], nil
 }
+
+// IsID reports whether NewID could have made id with that prefix.
+func IsID(id, prefix string) bool {
+	return len(id) == idSize && strings.HasPrefix(id, prefix) && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz234567") == ""
+}

@@ -119,3 +119,10 @@ func (b *Book) renameDoors(rename func(string) string) error {
 	}
 	return b.commit(c)
 }
+
+// OwnDoors are those of this device's configuration, by the names that they have there.
+func (b *Book) OwnDoors() Doors {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	return b.doors
+}

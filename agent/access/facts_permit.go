@@ -32,6 +32,14 @@ func (f Facts) AddPermit(record []byte, last Facts) error {
 	if p.PIN.Hash != nil {
 		f["pin"] = encode(p.PIN)
 	}
+	if len(p.Consents) > 0 {
+		// The record goes whole, after the end of its last entry. A withdrawal has ended already.
+		end := LatestConsent(p.Consents).Until + afterAnyDate
+		if p.ConsentWithdrawn() {
+			end = ""
+		}
+		f["consent"] = append([]byte(end+"\x00"), encode(p.Consents)...)
+	}
 	return nil
 }
 
@@ -46,6 +54,9 @@ func (f Facts) Permit() Permit {
 	}
 	if json.Unmarshal(f["pin"], &p.PIN) != nil || p.PIN.Alone < 0 || p.PIN.Alone > maxPIN {
 		p.PIN = PIN{}
+	}
+	if _, record, ok := bytes.Cut(f["consent"], []byte{0}); ok && json.Unmarshal(record, &p.Consents) != nil {
+		p.Consents = Permit{}.WithdrawConsent().Consents
 	}
 	return p
 }

@@ -23,6 +23,15 @@ func PolicyFacts(record []byte, last Facts) (Facts, error) {
 	return f, nil
 }
 
+// TextFacts are those of a stored policy's texts of consent, which are large and seldom change.
+func TextFacts(record []byte, last Facts) (Facts, error) {
+	var s siteRecord
+	err := json.Unmarshal(record, &s)
+	f := Facts{"texts": []byte("yes")} // A record must have a fact.
+	setRecords(f, last, "text/", s.Texts, func(t ConsentText) string { return t.ID })
+	return f, err
+}
+
 func idOf[T record](r T) string {
 	_, id, _ := r.key()
 	return id

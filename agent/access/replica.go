@@ -41,8 +41,17 @@ func (r Replica) Forget(person string) {
 
 // SetPolicy makes the policy's facts count.
 func (r Replica) SetPolicy(f Facts) (record []byte) {
+	return r.setSite(func(site *siteRecord) { site.setPolicy(f) })
+}
+
+// SetTexts is SetPolicy for what TextFacts gives.
+func (r Replica) SetTexts(f Facts) (record []byte) {
+	return r.setSite(func(site *siteRecord) { site.Texts = records[ConsentText](f, "text/") })
+}
+
+func (r Replica) setSite(edit func(*siteRecord)) []byte {
 	site := r.b.site.clone()
-	site.setPolicy(f)
+	edit(site)
 	r.b.setSite(*site)
 	return encode(site)
 }
