@@ -30,9 +30,11 @@ type Daemon struct {
 	Service *api.Service
 	// Engines are the cameras' alone. Uploads get Spare, a pool of one.
 	Engines, Spare *inference.Pool
-	Versions       []api.Version
-	Log            *slog.Logger
-	LogLevel       *slog.LevelVar
+	// Embedder is the fingerprint of their weights.
+	Embedder string
+	Versions []api.Version
+	Log      *slog.Logger
+	LogLevel *slog.LevelVar
 	// Load reads the settings anew, on each signal from Reload.
 	Load   func() (config.Config, error)
 	Reload <-chan os.Signal
@@ -110,6 +112,7 @@ func (d *Daemon) startMQTT(running *stack) (err error) {
 		return err
 	}
 	running.start(d.publisher.Run)
+	d.startFleet(running, options)
 	return nil
 }
 

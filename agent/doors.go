@@ -33,7 +33,7 @@ func (d *Daemon) startDoors(running *stack) error {
 	d.doors.link, d.doors.record, d.doors.log = site.MQTT, wiring.RecordOf(site.DataDir), d.Log
 	measure := d.metrics.Doors()
 	d.doors.Controller = control.New(control.Options{
-		Device: site.Device, DataDir: site.DataDir, Zone: d.Service.Access.Zone, Rules: d.Service.Access, People: d.Service.Gallery,
+		Device: site.Device, DataDir: site.DataDir, Zone: d.Service.Access.Zone, Rules: d.Service.Access, People: d.Service.Gallery, Held: d.Service.Fleet.Held,
 		Wire:      func(door wiring.Door) control.Harness { return wiring.New(site, door) },
 		HasCamera: func(name string) bool { return slices.Contains(d.Service.Cameras.Names(), name) },
 		Publish:   d.Service.Journal.Append, KeepCrop: d.Service.Crops.Keep, Reporter: d.health.Reporter, Drove: measure.Drove, Log: d.Log,

@@ -54,7 +54,7 @@ func readRequest(w http.ResponseWriter, r *http.Request, in any) bool {
 // Handler answers the operations.
 func (s *Service) Handler() http.Handler {
 	mux := http.NewServeMux()
-	for _, r := range slices.Concat(routes, accessRoutes, privacyRoutes, updateRoutes) {
+	for _, r := range slices.Concat(routes, accessRoutes, privacyRoutes, fleetRoutes, updateRoutes) {
 		r.register(mux, s)
 	}
 	mux.HandleFunc("POST /events", s.streamEvents)

@@ -21,6 +21,7 @@ import (
 	"lintel/agent/intake"
 	"lintel/agent/journal"
 	"lintel/agent/retention"
+	"lintel/agent/site"
 	"lintel/agent/updates"
 	"lintel/face"
 	"lintel/firmware/update"
@@ -38,6 +39,7 @@ type Service struct {
 	Access    *access.Book
 	Clock     *clock.Clock
 	Retention *retention.Keeper
+	Fleet     *site.Member
 	// Damage says which records could not be read, if any.
 	Damage error
 
@@ -113,7 +115,10 @@ func (s *Service) load() error {
 	s.Gallery.Reembedded = s.recordReembedding
 	s.settings = store.NewTable[bool](s.people, "settings")
 	s.openPrivacy()
-	return errors.Join(failures[:]...)
+	if err := errors.Join(failures[:]...); err != nil {
+		return err
+	}
+	return s.openFleet()
 }
 
 // Close lets go of the folder.

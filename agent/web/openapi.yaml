@@ -869,6 +869,130 @@ paths:
         "200": {$ref: "#/components/responses/Doors"}
         default: {$ref: "#/components/responses/Error"}
 
+  /api/v1/fleet:
+    get:
+      summary: The site that this device is part of, if any (docs/fleet.md)
+      x-role: viewer
+      responses:
+        "200": {$ref: "#/components/responses/Fleet"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/fleet/init:
+    post:
+      summary: Found a site, with this device as its manager
+      x-role: admin
+      responses:
+        "200": {$ref: "#/components/responses/Fleet"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/fleet/invitations:
+    post:
+      summary: Make a code with which one device can join
+      x-role: admin
+      responses:
+        "201":
+          description: The code, which is not shown again.
+          content: {application/json: {schema: {type: object, required: [code, expires], properties: {code: {type: string}, expires: {type: string, format: date-time}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/fleet/join:
+    post:
+      summary: Join a site as a plain door
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [code]
+              properties:
+                code: {type: string}
+                erase: {type: boolean, description: Agrees to the loss of the people and rules that this device has.}
+      responses:
+        "200": {$ref: "#/components/responses/Fleet"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/fleet/leave:
+    post:
+      summary: Leave the site
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [people]
+              properties:
+                people: {type: string, enum: [erase, keep], description: What becomes of them here. Only a manager may keep them.}
+      responses:
+        "200": {$ref: "#/components/responses/Fleet"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/fleet/devices/{device}/promote:
+    parameters: [{$ref: "#/components/parameters/Device"}]
+    post:
+      summary: Make a plain door a manager
+      x-role: admin
+      responses:
+        "200": {$ref: "#/components/responses/Fleet"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/fleet/devices/{device}/expel:
+    parameters: [{$ref: "#/components/parameters/Device"}]
+    post:
+      summary: Shut a device out for good
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                keep: {type: array, items: {type: string}, description: The devices that an expelled manager invited go with it unless they are named here.}
+      responses:
+        "200": {$ref: "#/components/responses/Fleet"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/fleet/lockdown:
+    put:
+      summary: Begin a lockdown of the whole site
+      x-role: operator
+      responses:
+        "200": {$ref: "#/components/responses/Fleet"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: End it
+      x-role: admin
+      responses:
+        "200": {$ref: "#/components/responses/Fleet"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/fleet/events:
+    get:
+      summary: The newest events of every device that fit
+      x-role: viewer
+      description: Only at a manager. For older ones, ask again with `until`. A door may be given as lobby/front.
+      parameters:
+        - {name: device, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/OfPerson"
+        - $ref: "#/components/parameters/OfCamera"
+        - $ref: "#/components/parameters/OfDoor"
+        - $ref: "#/components/parameters/OfType"
+        - $ref: "#/components/parameters/Since"
+        - $ref: "#/components/parameters/Until"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: The newest first, by the clocks of their devices.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [events, more, missing]
+                properties:
+                  events: {type: array, items: {$ref: "#/components/schemas/Event"}}
+                  more: {type: boolean}
+                  missing:
+                    type: array
+                    description: The devices that did not answer, or not in full.
+                    items: {type: object, required: [device, reason], properties: {device: {type: string}, reason: {type: string}}}
+        default: {$ref: "#/components/responses/Error"}
+
   /api/v1/settings:
     get:
       summary: The settings that the console edits
@@ -937,6 +1061,7 @@ components:
     Template: {name: template, in: path, required: true, description: Its id., schema: {type: string}}
     Camera: {name: camera, in: path, required: true, description: Its name., schema: {type: string}}
     Door: {name: door, in: path, required: true, description: Its name., schema: {type: string}}
+    Device: {name: device, in: path, required: true, description: Its name or id., schema: {type: string}}
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
     Before: {name: before, in: query, description: The `next` of the page before., schema: {type: integer}}
     OfPerson: {name: person, in: query, description: Their id., schema: {type: string}}
@@ -1001,6 +1126,7 @@ components:
     Doors:
       description: The doors concerned, as they now are.
       content: {application/json: {schema: {type: object, required: [doors], properties: {doors: {type: array, items: {$ref: "#/components/schemas/Door"}}}}}}
+    Fleet: {description: The site as it now stands., content: {application/json: {schema: {$ref: "#/components/schemas/Fleet"}}}}
     Settings:
       description: The settings.
       content:
@@ -1036,7 +1162,7 @@ components:
       type: object
       required: [kind, name, role]
       properties:
-        kind: {type: string, enum: [account, token, command]}
+        kind: {type: string, enum: [account, token, command, site]}
         id: {type: string, description: Of the account or token.}
         name: {type: string, description: For a command this is the system's user.}
         role: {$ref: "#/components/schemas/Role"}
@@ -1299,6 +1425,36 @@ components:
         active: {type: boolean}
         reason: {type: string}
         crop: {type: boolean, description: Whether a crop is kept.}
+    Fleet:
+      type: object
+      required: [device, running, connected, joining, lockdown, people, devices, problems]
+      properties:
+        role: {$ref: "#/components/schemas/DeviceRole"}
+        site: {type: string, description: Its id. Both are absent on a device that is in no site.}
+        device: {type: string, description: This one's name.}
+        running: {type: boolean}
+        connected: {type: boolean}
+        joining: {type: boolean, description: This device does not yet have all that the site holds.}
+        lockdown: {type: boolean}
+        people: {type: integer}
+        devices: {type: array, items: {$ref: "#/components/schemas/Device"}}
+        problems: {type: array, items: {type: string}}
+    DeviceRole: {type: string, enum: [founder, manager, door, expelled]}
+    Device:
+      type: object
+      description: A manager hears from all, and a plain door only from managers.
+      required: [id, name, role, this, doors, in_step, heard, stale, unconfirmed]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        role: {$ref: "#/components/schemas/DeviceRole"}
+        this: {type: boolean}
+        invited_by: {type: string}
+        doors: {type: array, items: {type: string}}
+        in_step: {type: boolean}
+        heard: {type: integer, description: "Seconds ago, or -1 if not since this daemon started."}
+        stale: {type: integer, description: "Seconds since it was last in step, or -1 likewise."}
+        unconfirmed: {type: array, items: {type: string}, description: The ids of removed people whom it may still hold.}
     Change:
       type: object
       required: [time, by, action]

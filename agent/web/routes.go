@@ -83,7 +83,7 @@ func (s *Server) Routes() []Route {
 		call(s, "GET /api/v1/settings", api.GetSettings, nothing, ok),
 		call(s, "PATCH /api/v1/settings", api.ChangeSettings, body, ok),
 		call(s, "GET /api/v1/system", api.GetSystem, nothing, ok),
-	}, s.accessRoutes(), s.privacyRoutes(), s.updateRoutes())
+	}, s.accessRoutes(), s.privacyRoutes(), s.fleetRoutes(), s.updateRoutes())
 }
 
 // call is the route that reads an operation's input, does it, and writes its result.

@@ -125,7 +125,7 @@ func (a *app) connect(ctx context.Context) (*api.Client, error) {
 	if client.Local == nil {
 		err = a.checkDaemonsEmbedder()
 	} else {
-		err = a.reembed(ctx, client.Local.Gallery)
+		err = a.reembed(ctx, client.Local)
 	}
 	if err != nil {
 		return nil, errors.Join(err, client.Close())
@@ -143,9 +143,9 @@ func (a *app) checkDaemonsEmbedder() error {
 }
 
 // reembed brings over whatever templates another embedder made.
-func (a *app) reembed(ctx context.Context, g *gallery.Gallery) error {
+func (a *app) reembed(ctx context.Context, s *api.Service) error {
 	embeddings := map[string]face.Embedding{}
-	left, err := g.Reembed(a.embedder.Weights, func(stale []gallery.Stale) (map[string]face.Embedding, error) {
+	left, err := s.Gallery.Reembed(a.embedder.Weights, func(stale []gallery.Stale) (map[string]face.Embedding, error) {
 		step := a.out.progress("re-embedding", len(stale))
 		return embeddings, inference.Map(ctx, a.pool, stale, embedStale, func(s gallery.Stale, e face.Embedding) error {
 			if step(); e != nil {
@@ -159,6 +159,9 @@ func (a *app) reembed(ctx context.Context, g *gallery.Gallery) error {
 	}
 	if len(embeddings) > 0 {
 		a.out.note("re-embedded %s with %s", count(len(embeddings), "template"), a.embedder.ID)
+	}
+	if s.Fleet.Role() != "" {
+		left = nil // The daemon gets their crops from the site.
 	}
 	for _, s := range left {
 		a.out.note("warning: template %s of %q has no crop to re-embed with %s; it is kept but cannot match, so remove them and enrol them again",

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"unsafe"
 )
@@ -16,6 +17,9 @@ func hideSecretArguments(argv []string) []string {
 		}
 		if strings.Contains(arg, "://") { // An address may hold a password or a token, whatever it is for.
 			blank(arg)
+		}
+		if slices.Contains(args[:i], "fleet") && slices.Contains(args[:i], "join") && !strings.HasPrefix(arg, "--") {
+			blank(arg) // a site's code
 		}
 		for _, flag := range []string{"--camera", "--mqtt", "--card", "--no-card"} {
 			if args[i-1] == flag {

@@ -78,7 +78,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	group("People", a.enrollCommand(), a.peopleCommand(), a.consentCommand(), a.retentionCommand(), a.accessCommand(), a.clockCommand())
-	group("The door", a.serveCommand(), a.camerasCommand(), a.doctorCommand(), a.doorCommand(), a.eventsCommand(), a.statusCommand(), a.checkCommand(), a.brokerCommand())
+	group("The door", a.serveCommand(), a.camerasCommand(), a.doctorCommand(), a.doorCommand(), a.eventsCommand(), a.statusCommand(), a.checkCommand(), a.brokerCommand(), a.fleetCommand())
 	group("The console and the API", a.signInCommand(), a.accountsCommand(), a.tokensCommand(), a.changesCommand())
 	group("Keeping it safe", a.backupCommand(), a.restoreBackupCommand())
 	group("Trying it out", a.identifyCommand(), a.verifyCommand(), a.replayCommand(), a.evalCommand())

@@ -89,7 +89,7 @@ func (a *app) serve(ctx context.Context, flags serveFlags) error {
 	}
 	go debug.FreeOSMemory() // what reading the gallery left behind
 	daemon := agent.Daemon{
-		Config: a.config, Service: client.Local, Engines: engines, Spare: spare, Log: a.log, LogLevel: &a.level,
+		Config: a.config, Service: client.Local, Engines: engines, Spare: spare, Embedder: a.embedder.Weights, Log: a.log, LogLevel: &a.level,
 		Versions: a.versions(), Ready: func() { a.greet(ctx, client) },
 		Reload: reload, Load: func() (config.Config, error) {
 			c, err := config.Load(a.configFile)

@@ -13,6 +13,7 @@ import { peoplePage } from './people/list.js';
 import { personPage } from './people/person.js';
 import { brand, fill, h } from './public/dom.js';
 import { explain } from './public/form.js';
+import { sitePage } from './site/page.js';
 import { showAccount } from './system/account.js';
 import { systemPage } from './system/page.js';
 import { icon } from './ui/icons.js';
@@ -38,6 +39,7 @@ const sections = [
   ['People', '#/people', 'people'],
   ['Events', '#/events', 'clock'],
   ['Cameras', '#/cameras', 'camera'],
+  ['Site', '#/site', 'site'],
   ['System', '#/system', 'system'],
 ];
 
@@ -57,6 +59,8 @@ const routes = new Map([
   ['cameras', [camerasPage, 'Cameras', 'viewer']],
   ['cameras/*', [cameraPage, 'Cameras', 'admin']],
   ['add-camera', [addCameraPage, 'Cameras', 'admin']],
+  ['site', [sitePage, 'Site', 'viewer']],
+  ['site/*', [sitePage, 'Site', 'viewer']],
   ['system', [systemPage, 'System', 'viewer']],
   ['system/*', [systemPage, 'System', 'admin']],
 ]);
