@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +30,7 @@ const MasterKeyFile = keysFolder + "/" + masterFile
 var ErrOccupied = errors.New("already holds people")
 
 // ownPrefixes begin the names of all that the store keeps at the top of the data folder.
-var ownPrefixes = []string{peopleFile, "people.log", journalFile, "snapshot", "fallback", "recovery.txt", stagingFolder, readyFolder}
+var ownPrefixes = []string{peopleFile, logFile, journalFile, ReportFile, fallbackPrefix, takingFolder, restoringFolder, restoredFolder, stagingFolder, readyFolder}
 
 // Owns reports whether an entry of the data folder is the store's, and so no file to copy as it lies.
 func Owns(name string) bool {
@@ -46,8 +47,8 @@ type Staging struct {
 	// Dir is a data folder of its own, once Settle has returned.
 	Dir  string
 	home string
-	// present is what the home's keys were.
-	present []slot
+	// present is what the home's keys are, by id.
+	present map[string]slot
 	others  []string
 }
 
@@ -62,8 +63,10 @@ func Restore(dir string, overPeople bool, fill func(*Staging) error) error {
 		if s.present, err = slotsIn(dir); err != nil {
 			return err
 		}
-		if !overPeople && slices.ContainsFunc(s.present, func(s slot) bool { return s.id()[0] == 'p' && !destroyed(s) }) {
-			return fmt.Errorf("%s %w", dir, ErrOccupied)
+		for id, key := range s.present {
+			if !overPeople && id[0] == 'p' && !key.destroyed() {
+				return fmt.Errorf("%s %w", dir, ErrOccupied)
+			}
 		}
 		if err = os.Mkdir(s.Dir, 0o700); err == nil {
 			err = fill(s)
@@ -119,17 +122,17 @@ type Settled struct {
 	Removed int
 }
 
-// Settle follows the last Put. Whoever the folder has removed stays so. If the backup
-// is its own, its journal and its other files, which are newer, stay too.
+// Settle follows the last Put. If the backup is the folder's own, whoever has
+// been removed since stays so, and the journal and the other files, which are newer, stay too.
 func (s *Staging) Settle() (settled Settled, err error) {
 	staged, err := slotsIn(s.Dir)
 	if err != nil {
 		return settled, err
 	}
-	if len(staged) == 0 || !durable.Exists(filepath.Join(s.Dir, peopleFile)) {
+	if staged[headerID] == (slot{}) || !durable.Exists(filepath.Join(s.Dir, peopleFile)) {
 		return settled, fmt.Errorf("the backup is %w: it lacks %s or its keys", ErrDamaged, peopleFile)
 	}
-	if settled.Own = len(s.present) > 0 && s.present[0] == staged[0]; settled.Own {
+	if settled.Own = s.present[headerID] == staged[headerID]; settled.Own {
 		if settled.KeptJournal, err = s.keepNewer(); err != nil {
 			return settled, err
 		}
@@ -154,19 +157,23 @@ func (s *Staging) keepNewer() (journal bool, err error) {
 	return true, err
 }
 
-// removeAgain goes by ids alone, which are random, so it holds for a backup of another door of the site too.
+// removeAgain takes only sound marks of removal, and no slot that damage has cleared.
 func (s *Staging) removeAgain() (removed int, err error) {
 	p, err := OpenPeople(s.Dir)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, p.Close()) }()
-	var gone, unknown []string
-	for i, present := range s.present {
-		id := string(present.id())
-		if staged, _, known := p.keys.find(id); i > 0 && destroyed(present) && present.id()[0] != 0 && (!known || !destroyed(staged)) {
-			if gone = append(gone, id); !known {
-				unknown = append(unknown, id)
+	var unknown []string
+	for id, present := range s.present {
+		if id == headerID || !present.destroyed() || !p.keys.whole(&present) {
+			continue
+		}
+		if staged, _, known := p.keys.find(id); !known {
+			unknown = append(unknown, id)
+		} else if !staged.destroyed() {
+			if err := p.Remove(id); err != nil {
+				return 0, err
 			} else if id != Strangers {
 				removed++
 			}
@@ -176,24 +183,28 @@ func (s *Staging) removeAgain() (removed int, err error) {
 	if err := p.keys.add(unknown...); err != nil {
 		return 0, err
 	}
-	for _, id := range gone {
-		if err := p.Remove(id); err != nil {
-			return 0, err
+	_, err = p.keys.destroy(unknown...)
+	return removed, err
+}
+
+// slotsIn gives the last slot of each id. It needs no master key, which may be what has been lost.
+func slotsIn(dir string) (map[string]slot, error) {
+	slots := map[string]slot{}
+	for _, name := range []string{spareFile, slotsFile} {
+		data, err := os.ReadFile(filepath.Join(dir, keysFolder, name))
+		if unlessAbsent(err) != nil {
+			return nil, err
+		}
+		spare := maps.Clone(slots)
+		for ; len(data) >= slotSize; data = data[slotSize:] {
+			s := slot(data)
+			if other, ok := spare[string(s.id())]; !ok || !other.destroyed() {
+				slots[string(s.id())] = s
+			}
 		}
 	}
-	return removed, nil
+	return slots, nil
 }
-
-// slotsIn needs no master key, which may be what has been lost.
-func slotsIn(dir string) (slots []slot, err error) {
-	data, err := os.ReadFile(filepath.Join(dir, keysFolder, slotsFile))
-	for ; len(data) >= slotSize; data = data[slotSize:] {
-		slots = append(slots, slot(data))
-	}
-	return slots, unlessAbsent(err)
-}
-
-func destroyed(s slot) bool { return [seedSize]byte(s.seed()) == [seedSize]byte{} }
 
 // FinishRestore ends a restore that was cut short, one way or the other. It fails with ErrLocked during one.
 func FinishRestore(dir string) error {

@@ -79,8 +79,9 @@ func TestNoOrderOfRestoresRevivesTheRemoved(t *testing.T) {
 	require.Equal(t, []string{"Cy"}, f.names())
 
 	require.NoError(t, os.Remove(filepath.Join(f.dir, store.MasterKeyFile)))
+	require.NoError(t, os.Remove(filepath.Join(f.dir, "keys", "people.keys")))
 	require.NoError(t, store.Restore(f.dir, true, tuesday))
-	require.Equal(t, []string{"Cy"}, f.names(), "even with the master key lost")
+	require.Equal(t, []string{"Cy"}, f.names(), "even with only the spare keys left")
 }
 
 func TestARestoreThatIsCutShortLeavesTheOldOrTheNew(t *testing.T) {

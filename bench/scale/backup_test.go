@@ -3,7 +3,6 @@ package scale
 import (
 	"fmt"
 	"os"
-	"syscall"
 	"testing"
 	"time"
 
@@ -21,13 +20,18 @@ func BenchmarkBackup(b *testing.B) {
 			s.fill(crowd, size[0], size[1])
 			file, passphrase := s.path("hall.age"), s.write("passphrase", []byte("five random words do well"))
 			measure := func(s *site, verb string) {
+				// A child's own count of its memory would begin with this process's.
 				c := s.command(verb, file, "--passphrase-file", passphrase)
+				c.Path, c.Args = "/usr/bin/time", append([]string{"time", "-f", "%M", "-o", s.path("output")}, c.Args...)
 				t.add("`"+verb+"`", "%v", s.timed(func() time.Duration {
 					said, err := c.CombinedOutput()
 					require.NoError(b, err, "%s", said)
 					return c.ProcessState.UserTime() + c.ProcessState.SystemTime()
 				}))
-				t.add("`"+verb+"` at its largest, MB", "%d", c.ProcessState.SysUsage().(*syscall.Rusage).Maxrss*1024/1e6)
+				var kilobytes int
+				_, err := fmt.Sscan(string(s.output()), &kilobytes)
+				require.NoError(b, err)
+				t.add("`"+verb+"` at its largest, MB", "%d", kilobytes*1024/1e6)
 			}
 			s.serve()
 			time.Sleep(time.Second)
