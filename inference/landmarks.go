@@ -10,8 +10,11 @@ import (
 
 const (
 	landmarkSide = 112
-	// A crop's side, over the longer side of a detector's box or of earlier landmarks.
-	boxMargin, pointsMargin = 1.1, 1.2
+	// pointsMargin is a crop's side, over the longer side of the landmarks that place it.
+	pointsMargin = 1.2
+	// Landmarks leave out the forehead, so on average they place a crop of this side,
+	// this far below the centre of a detector's box. Both are shares of its longer side.
+	boxMargin, boxDrop = 0.96, 0.14
 	// Landmarks that land this share of the face's width from their guess were found in a poor crop.
 	maxDrift = 0.15
 )
@@ -19,19 +22,29 @@ const (
 // Landmarks finds the 98 points of the face in box. The network has no
 // confidence: it draws a face on anything.
 func (e *Engine) Landmarks(picture face.Image, box face.Box) (face.Landmarks, error) {
-	rough, err := e.landmarksIn(picture, square(box, boxMargin))
-	if err != nil {
-		return rough, err
+	box.Y += boxDrop * max(box.W, box.H)
+	crop := square(box, boxMargin)
+	points, err := e.landmarksIn(picture, crop)
+	if better := cropAround(points); err == nil && drift(crop, better) > maxDrift {
+		return e.landmarksIn(picture, better)
 	}
-	return e.refine(picture, rough)
+	return points, err
+}
+
+// drift is the most by which the middle of a side moves from one crop to another, as a share of the side.
+func drift(from, to raster.Affine) float32 {
+	middle := face.Point{X: landmarkSide / 2, Y: landmarkSide / 2}
+	shift := from.Apply(middle).Distance(to.Apply(middle)) / landmarkSide
+	turnAndGrowth := face.Point{X: from.XX, Y: from.YX}.Distance(face.Point{X: to.XX, Y: to.YX}) / 2
+	return (shift + turnAndGrowth) / from.Scale()
 }
 
 // carry finds the landmarks in box from those of an earlier view of the face,
-// which spares the rough pass.
+// which place a better crop than the box does.
 func (e *Engine) carry(picture face.Image, box face.Box, earlier *View) (face.Landmarks, error) {
 	was, now, growth := earlier.Box.Centre(), box.Centre(), float32(math.Sqrt(float64(box.Area()/earlier.Box.Area())))
 	guess := mapped(earlier.Landmarks, raster.Affine{XX: growth, YY: growth, X0: now.X - growth*was.X, Y0: now.Y - growth*was.Y})
-	points, err := e.refine(picture, guess)
+	points, err := e.landmarksIn(picture, cropAround(guess))
 	if err != nil {
 		return points, err
 	}
@@ -42,14 +55,14 @@ func (e *Engine) carry(picture face.Image, box face.Box, earlier *View) (face.La
 	return points, nil
 }
 
-// refine runs the network on a crop that the guess places, with its eyes level.
-func (e *Engine) refine(picture face.Image, guess face.Landmarks) (face.Landmarks, error) {
+// cropAround is the crop that suits the guess, with its eyes level.
+func cropAround(guess face.Landmarks) raster.Affine {
 	left, right := guess[face.LeftPupil], guess[face.RightPupil]
 	apart := max(1e-3, left.Distance(right))
 	cos, sin := (right.X-left.X)/apart, (right.Y-left.Y)/apart
 	tilt := raster.Affine{XX: cos, XY: -sin, YX: sin, YY: cos}
 	level := mapped(guess, raster.Affine{XX: cos, XY: sin, YX: -sin, YY: cos})
-	return e.landmarksIn(picture, tilt.After(square(level.Bounds(), pointsMargin)))
+	return tilt.After(square(level.Bounds(), pointsMargin))
 }
 
 func (e *Engine) landmarksIn(picture face.Image, crop raster.Affine) (points face.Landmarks, err error) {
