@@ -10,7 +10,7 @@ import (
 
 // Version must rise with any change, here or below, to the bytes that come
 // out: cached models are named after it.
-const Version = 7
+const Version = 9
 
 // Input is what a network expects: (pixel - Mean) * Scale.
 type Input struct {
@@ -32,12 +32,12 @@ type Network struct {
 
 // Float is the model that computes what the authors' does.
 func (n Network) Float() ([]byte, error) {
-	return n.write(pass.Subtract(n.fused(), n.Input.Mean))
+	return n.write(pass.Subtract(pass.Prune(n.fused()), n.Input.Mean))
 }
 
 // Dynamic is the model with int8 weights and products, and float tensors between its layers.
 func (n Network) Dynamic() ([]byte, error) {
-	return n.write(pass.Widen(pass.QuantiseWeights(pass.SubtractInBias(n.fused(), n.Input.Mean))))
+	return n.write(pass.Widen(pass.QuantiseWeights(pass.SubtractInBias(pass.Prune(n.fused()), n.Input.Mean))))
 }
 
 // Full is the model whose tensors are int8 too.

@@ -27,7 +27,7 @@ func calibrate(g *graph.Graph, input []float32) *graph.Graph {
 func TestPassesKeepTheFunctionAndTheirArgument(t *testing.T) {
 	for name, apply := range map[string]func(*graph.Graph) *graph.Graph{
 		"Fuse": pass.Fuse, "GroupColumns": pass.GroupColumns, "BoundSlopes": pass.BoundSlopes, "SplitPReLU": pass.SplitPReLU, "Equalise": pass.Equalise,
-		"Widen": pass.Widen,
+		"Widen": pass.Widen, "Prune": pass.Prune,
 	} {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			random := converttest.Seeded(rapid.Uint64().Draw(t, "seed"))
@@ -56,6 +56,21 @@ func TestWidenFillsOutABottleneck(t *testing.T) {
 	wide, input := pass.Widen(g), floats(g.Shape(0).Elements())
 	require.Equal(t, 16, wide.Shape(in).C)
 	require.Equal(t, converttest.Outputs(g, input), converttest.Outputs(wide, input))
+}
+
+func TestPruneDropsOnlyTheChannelsThatAreShut(t *testing.T) {
+	random, g := converttest.Seeded(1), graph.New(graph.Shape{H: 4, W: 4, C: 1})
+	// Only the second is shut: the third is constant, and the fourth is faint.
+	first := g.ReLU(g.Convolve(0, graph.Square(1, 1, 0), 1, []float32{1, 1e-30, 0, 1e-3}, []float32{-0.1, -1, 1, 0}))
+	pooled := g.Append(graph.Node{Op: graph.MaxPool, In: []int{first}, Window: graph.Square(2, 2, 0)})
+	g.Outputs = []int{random.Conv(g, first, 2, 1, graph.Square(3, 1, 1)), random.Conv(g, pooled, 2, 1, graph.Square(3, 1, 1))}
+
+	pruned, input := pass.Prune(pass.Fuse(g)), random.Floats(16, -1, 1)
+	require.Equal(t, 3, pruned.Shape(1).C)
+	require.Equal(t, converttest.Outputs(g, input), converttest.Outputs(pruned, input))
+
+	g.Outputs = append(g.Outputs, pooled)
+	require.Equal(t, 4, pass.Prune(pass.Fuse(g)).Shape(1).C, "an output keeps its channels")
 }
 
 func TestPixelPassesNormaliseRawBytes(t *testing.T) {

@@ -28,8 +28,9 @@ func (b builder) basic(in int, block string, stride int) int {
 // bothSigns is the concatenated ReLU, and the pool after it.
 func (b builder) bothSigns(in int) int {
 	pool := func(sign float32) int {
-		signed := b.ReLU(b.Affine(in, b.PerChannel(in, sign), b.PerChannel(in, 0)))
-		return b.Append(graph.Node{Op: graph.MaxPool, In: []int{signed}, Window: graph.Square(3, 2, 1)})
+		// The pool's padding is free in a convolution, and a slow copy on its own.
+		signed := b.ReLU(b.Convolve(in, graph.Square(1, 1, 1), b.Shape(in).C, b.PerChannel(in, sign), b.PerChannel(in, 0)))
+		return b.Append(graph.Node{Op: graph.MaxPool, In: []int{signed}, Window: graph.Square(3, 2, 0)})
 	}
 	return b.Apply(graph.Concat, pool(1), pool(-1))
 }
