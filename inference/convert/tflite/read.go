@@ -67,6 +67,9 @@ func Read(file []byte, width, height int) (g *graph.Graph, err error) {
 		}
 		r.Outputs = append(r.Outputs, v.node)
 	}
+	if len(r.Outputs) == 0 {
+		return nil, errors.New("the network has no output")
+	}
 	return r.Graph, r.Err
 }
 

@@ -26,6 +26,13 @@ func TestEveryMissingOperatorIsNamed(t *testing.T) {
 	require.ErrorContains(t, err, `cannot convert: "SOFTMAX", "TANH"`)
 }
 
+func TestANetworkWithoutOutputsIsRefused(t *testing.T) {
+	model, err := Write(graph.New(graph.Shape{H: 4, W: 4, C: 3}))
+	require.NoError(t, err)
+	_, err = Read(model, 0, 0)
+	require.ErrorContains(t, err, "no output")
+}
+
 func TestHalfFloats(t *testing.T) {
 	for bits, want := range map[int]float32{0: 0, 0x3c00: 1, 0xc100: -2.5, 0x7bff: 65504, 1: 0x1p-24} {
 		require.Equal(t, want, fromHalf(bits))
