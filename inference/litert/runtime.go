@@ -42,6 +42,11 @@ var loadLibc = sync.OnceValues(func() (uintptr, error) {
 		return 0, err
 	}
 	var c calls
+	// glibc gives each thread an arena, whose free top malloc_trim does not reach,
+	// and Go runs a network on any thread. So memory would creep up, arena by arena.
+	const trimThreshold, arenaMax = ^uintptr(0), ^uintptr(7) // -1 and -8
+	c.call(libc, "mallopt", arenaMax, 1)
+	c.call(libc, "mallopt", trimThreshold, 128<<10)
 	null := c.call(libc, "fopen", uintptr(cString("/dev/null")), uintptr(cString("we")))
 	if null != 0 {
 		c.call(libc, "memcpy", stderr, uintptr(unsafe.Pointer(&null)), unsafe.Sizeof(null))
