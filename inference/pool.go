@@ -1,6 +1,7 @@
 package inference
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -56,29 +57,44 @@ func (p *Pool) Close() { p.Each((*Engine).Close) }
 // results to use in the items' order. An error from either stops the rest.
 func Map[In, Out any](ctx context.Context, p *Pool, items []In, work func(*Engine, In) (Out, error), use func(In, Out) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	// The queue's length bounds how far the work runs ahead of its use.
-	queue := make(chan chan Out, 2*cap(p.idle))
+	type job struct {
+		item   In
+		result chan Out
+	}
+	// The queue's length bounds how far the work runs ahead of its use, so jobs never fills.
+	queue, jobs := make(chan chan Out, 2*cap(p.idle)), make(chan job, 2*cap(p.idle)+1)
 	group.Go(func() error {
 		defer close(queue)
+		defer close(jobs)
 		for _, item := range items {
 			result := make(chan Out, 1)
 			select {
 			case queue <- result:
+				jobs <- job{item, result}
 			case <-ctx.Done():
 				return ctx.Err()
 			}
-			group.Go(func() error {
-				return p.Do(func(e *Engine) error {
-					out, err := work(e, item)
-					if err == nil {
-						result <- out
-					}
-					return err
-				})
-			})
 		}
 		return nil
 	})
+	// A goroutine for each item would grow a new stack each time.
+	for range cap(p.idle) {
+		group.Go(func() error {
+			for j := range jobs {
+				err := p.Do(func(e *Engine) error {
+					out, err := work(e, j.item)
+					if err == nil {
+						j.result <- out
+					}
+					return err
+				})
+				if err = cmp.Or(err, ctx.Err()); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
 	group.Go(func() error {
 		next := 0
 		for result := range queue {
