@@ -48,10 +48,14 @@ func TestThePipelineAgreesWithTheReference(t *testing.T) {
 		found, err := engine.Detect(frame, detectableWidth)
 		require.NoError(t, err)
 		require.Greater(t, found[0].Box.IoU(face.Box{X: want.Box[0], Y: want.Box[1], W: want.Box[2], H: want.Box[3]}), 1-pixels/20, form)
-		points, err := engine.Landmarks(frame, found[0].Box)
+		inItsCrop, err := engine.landmarksIn(frame, square(found[0].Box, 1.1))
 		require.NoError(t, err)
-		for i, p := range points.Five() {
-			require.Less(t, p.Distance(face.Point{X: want.Points[i][0], Y: want.Points[i][1]}), pixels, form)
+		inOurs, err := engine.Landmarks(frame, found[0].Box)
+		require.NoError(t, err)
+		for i, xy := range want.Points {
+			p := face.Point{X: xy[0], Y: xy[1]}
+			require.Less(t, p.Distance(inItsCrop.Five()[i]), pixels, form)
+			require.Less(t, p.Distance(inOurs.Five()[i]), float32(2), form)
 		}
 	}
 }
@@ -74,15 +78,11 @@ func TestSurveyFindsAFaceWhicheverWayItLies(t *testing.T) {
 }
 
 func TestASoftUprightFaceCostsOneSearchAndAnUpsideDownOneIsStillTurned(t *testing.T) {
-	engine, searches := realEngine(t, models.Int8), 0
-	engine.Tap = func(id models.ID, _ face.Image) {
-		if id == models.FaceBoxes {
-			searches++
-		}
-	}
+	engine := realEngine(t, models.Int8)
 	soft, err := photo.Read(testkit.FFmpeg(t, "soft.png", "-vf trim=start_frame=16 -frames:v 1", testkit.Clip(t, "bird")))
 	require.NoError(t, err)
-	still, err := engine.Survey(soft)
+	var still Still
+	searches := runs(engine, models.FaceBoxes, func() { still, err = engine.Survey(soft) })
 	require.NoError(t, err)
 	require.Less(t, still.clarity, float32(uprightClarity))
 	require.Equal(t, 1, searches)
@@ -92,6 +92,34 @@ func TestASoftUprightFaceCostsOneSearchAndAnUpsideDownOneIsStillTurned(t *testin
 	still, err = engine.Survey(turned)
 	require.NoError(t, err)
 	require.Equal(t, soft, still.Picture)
+}
+
+// runs counts how often work runs a network.
+func runs(engine *Engine, of models.ID, work func()) (count int) {
+	engine.Tap = func(id models.ID, _ face.Image) {
+		if id == of {
+			count++
+		}
+	}
+	work()
+	return count
+}
+
+func TestOnlyAFaceOffItsMarkGetsASecondPassForLandmarks(t *testing.T) {
+	engine, frame := realEngine(t, models.Int8), picture(t, "datasets/clip_people/B/milk.jpg")
+	found, err := engine.Detect(frame, 48)
+	require.NoError(t, err)
+	box, aside := found[0].Box, found[0].Box
+	aside.X += box.W / 4
+
+	var want, got face.Landmarks
+	require.Equal(t, 1, runs(engine, models.PFLD, func() { want, err = engine.Landmarks(frame, box) }))
+	require.NoError(t, err)
+	require.Equal(t, 2, runs(engine, models.PFLD, func() { got, err = engine.Landmarks(frame, aside) }))
+	require.NoError(t, err)
+	for i, point := range want.Five() {
+		require.Less(t, point.Distance(got.Five()[i]), 0.03*box.W)
+	}
 }
 
 func TestLivenessOnItsMakersSamples(t *testing.T) {

@@ -9,7 +9,8 @@ import (
 // masked reports whether the face wears a mask. A glance settles nearly all
 // faces, and the rest are as they were a moment ago, or get a closer look.
 func (e *Engine) masked(v *View) (bool, error) {
-	const surelyBare, surelyMasked, likelyMasked = 0.08, 3, 0.4
+	// At a glance, the bare faces of MFR2 reach 0.09 and the masked ones start at 0.16.
+	const surelyBare, surelyMasked, likelyMasked = 0.12, 3, 0.4
 	odds, err := e.maskOdds(v, 64, 125)
 	if err == nil && odds > surelyBare && odds < surelyMasked {
 		if v.earlier != nil {

@@ -21,6 +21,8 @@ type Still struct {
 	clarity float32
 	// upright is set once that face shows which way is up.
 	upright bool
+	// passes is how many the search needed.
+	passes int
 }
 
 // PhotoBox is where a view lies in the photo as it was given.
@@ -37,17 +39,20 @@ func (s Still) PhotoBox(v *View) face.Box {
 func (e *Engine) Survey(photo face.Image) (Still, error) {
 	s := Still{Picture: photo, toPhoto: raster.Affine{XX: 1, YY: 1}}
 	var best Still
+	passes := allPasses
 	for turn := 0; turn < 4 && !best.upright; turn++ {
 		if turn > 0 {
 			turned, back := raster.Turn(s.Picture)
 			s = Still{Picture: turned, toPhoto: s.toPhoto.After(back)}
 		}
-		if err := e.findViews(&s); err != nil {
+		if err := e.findViews(&s, passes); err != nil {
 			return Still{}, err
 		}
 		if turn == 0 || s.clarity >= max(turnedClarity, best.clarity+turnGain) {
 			best = s
 		}
+		// A face that is certainly there is no smaller another way up.
+		passes = max(best.passes, overviewPasses)
 	}
 	return best, nil
 }
@@ -87,8 +92,8 @@ func (e *Engine) orient(s *Still, v *View) error {
 	return err
 }
 
-func (e *Engine) findViews(s *Still) error {
-	found, err := e.search(s.Picture)
+func (e *Engine) findViews(s *Still, passes int) error {
+	found, err := e.search(s, passes)
 	if err != nil {
 		return err
 	}
@@ -117,32 +122,34 @@ const (
 	overviewSide = 320
 	// closeSide bounds the cost of looking for tiny faces.
 	closeSide = 1280
+	// Only the last pass, which costs more than the rest together, looks for those.
+	overviewPasses, allPasses = 2, 3
 )
 
 // search detects at the scale that suits most photos, then with YuNet at others
-// while it has found nothing certain.
-func (e *Engine) search(picture face.Image) ([]face.Detection, error) {
-	whole := picture.Bounds()
+// while it has found nothing certain, up to the given number of passes.
+func (e *Engine) search(s *Still, most int) ([]face.Detection, error) {
+	whole := s.Picture.Bounds()
 	long := max(whole.W, whole.H)
 	bordered := face.BoxAround(whole.Centre(), 1.5*long, 1.5*long)
 	usual := min(1, max(0.5, overviewSide/long))
-	passes := []pass{
+	passes := [allPasses]pass{
 		{e.options.Detector, whole, usual, raster.WarpSmooth},
 		{models.YuNet, bordered, overviewSide / bordered.W, raster.WarpSmooth},
 		{models.YuNet, whole, min(1, closeSide/long), raster.WarpSmooth},
 	}
 	var found []face.Detection
-	for i, p := range passes {
+	for i, p := range passes[:most] {
 		// A large photo may show a face too large for the first pass beside a small one.
 		mayHideLargeFace := i == 1 && long*usual > 2*overviewSide
 		if confidence(found) >= sureConfidence && !mayHideLargeFace {
 			break
 		}
-		more, err := e.detect(picture, p)
+		more, err := e.detect(s.Picture, p)
 		if err != nil {
 			return nil, err
 		}
-		found = suppress(append(found, more...))
+		found, s.passes = suppress(append(found, more...)), i+1
 	}
 	return found, nil
 }
