@@ -287,6 +287,9 @@ func (c *session) weigh(i byte, seen map[slot]sighting, work arrivals) {
 		c.vouched[i] = true
 	}
 	if !c.open(i) {
+		if c.shards[i].sum != sum && c.shards[i].pause > 0 {
+			c.link.Publish(c.topics.sum(i), sum[:], true) // For those who hold more.
+		}
 		return
 	}
 	if slices.Contains(c.managersSums(i, Founder), sum) {

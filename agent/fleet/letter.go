@@ -26,11 +26,10 @@ type letter struct {
 	// Quote is the receiver's.
 	Quote stamp `json:"quote"`
 
-	Pulse *pulse `json:"pulse,omitempty"`
-	// Keys begin with the one that the sender writes under.
-	Keys    []seal.Key `json:"keys,omitempty"`
-	Request *parcel    `json:"request,omitempty"`
-	Reply   *parcel    `json:"reply,omitempty"`
+	Pulse   *pulse  `json:"pulse,omitempty"`
+	Keys    *keys   `json:"keys,omitempty"`
+	Request *parcel `json:"request,omitempty"`
+	Reply   *parcel `json:"reply,omitempty"`
 	// Want is the id of a record whose attachment the broker lacks.
 	Want string `json:"want,omitempty"`
 }
@@ -65,10 +64,6 @@ func (c *session) post(to roster.Member, l letter) stamp {
 	return l.Stamp
 }
 
-func (c *session) sendKeys(to roster.Member) {
-	c.post(to, letter{Keys: append([]seal.Key{c.ring.Own(c.roster.Epoch)}, c.ring.Keys()...)})
-}
-
 func (c *session) receiveLetter(m mqtt.Message) {
 	signed := seal.Signed(m.Payload)
 	from := c.roster.Member(signed.Signer())
@@ -81,12 +76,8 @@ func (c *session) receiveLetter(m mqtt.Message) {
 		return
 	}
 	switch {
-	case len(l.Keys) > 0 && from.Role.Manages():
-		own := c.ring.Add(l.Keys[0])
-		if c.ring.Learn(l.Keys[1:]) || own {
-			c.save()
-			c.pulseSoon()
-		}
+	case l.Keys != nil:
+		c.receiveKeys(from, l.Keys)
 	case !c.ready:
 	case l.Pulse != nil:
 		c.receivePulse(from, l)

@@ -84,7 +84,7 @@ func (c *session) pulseSoon() {
 }
 
 func (c *session) sendPulse(to roster.Member, quote stamp, replies int, sums bool) {
-	p := &pulse{Records: c.records(), Roster: c.roster.Digest, Keys: c.ring.Digest(), Joining: c.Joining, Replies: replies}
+	p := &pulse{Records: c.records(), Roster: c.roster.Digest, Keys: c.ring.Digest, Joining: c.Joining, Replies: replies}
 	if sums && c.role().Manages() && !c.busy() {
 		p.Sums = c.index.allSums()
 	}
@@ -131,8 +131,7 @@ func (c *session) hear(from roster.Member, l letter) {
 	}
 	if p.Roster != c.roster.Digest {
 		c.brokerRoster = seal.Digest{} // Whatever it claimed.
-	}
-	if c.role().Manages() && p.Keys != c.ring.Digest() {
+	} else if p.Keys != c.ring.Digest {
 		c.sendKeys(from)
 	}
 	if !from.Role.Manages() || len(p.Sums) != shards*len(seal.Digest{}) {

@@ -190,20 +190,7 @@ func (c *session) announce() {
 	case c.rosterDue.IsZero():
 		c.rosterDue = now.Add(c.turn())
 	}
-	if !c.role().Manages() {
-		return
-	}
-	ring := c.ring.Digest()
-	if c.allKeyed == [2]seal.Digest{ring, c.roster.Digest} {
-		return
-	}
-	c.allKeyed = [2]seal.Digest{ring, c.roster.Digest}
-	for _, m := range c.others() {
-		if c.keyed[m.ID] != ring {
-			c.keyed[m.ID] = ring
-			c.sendKeys(m)
-		}
-	}
+	c.handOutKeys()
 }
 
 // turn is how long to leave a repair to others: managers go first, and doors one by one.

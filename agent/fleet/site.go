@@ -16,10 +16,10 @@ import (
 // charter is what a manager hands to a new member.
 type charter struct {
 	// Secret hides ids in topics, and nothing else.
-	Secret  seal.Key    `json:"secret"`
-	Founder seal.Public `json:"founder"`
-	Roster  []byte      `json:"roster"`
-	Keys    []seal.Key  `json:"keys"`
+	Secret  seal.Key        `json:"secret"`
+	Founder seal.Public     `json:"founder"`
+	Roster  []byte          `json:"roster"`
+	Keys    []seal.EpochKey `json:"keys"`
 }
 
 // state is what a member stores beside its records.
@@ -55,6 +55,8 @@ type site struct {
 	// answered are the requests that are still fresh enough to be played again.
 	answered    map[stamp]time.Time
 	invitations map[string]*invitation
+	// keyedBy is the last epoch in which each manager added a key to a full ring.
+	keyedBy map[string]seal.Digest
 
 	// unread may have been edited here, and failed could not be stored. Both are ids.
 	unread, failed stack
@@ -72,11 +74,12 @@ func newSite(o *Options, st state) *site {
 	s := &site{
 		Options: o, state: st, id: seal.ID(st.Secret[:]), me: seal.NewIdentity(st.Seed),
 		run: record.Actor(rand.Uint64()), began: time.Now(), peers: map[string]*peer{},
-		answered: map[stamp]time.Time{}, invitations: map[string]*invitation{}, unshared: map[string]bool{},
+		answered: map[stamp]time.Time{}, invitations: map[string]*invitation{}, unshared: map[string]bool{}, keyedBy: map[string]seal.Digest{},
 	}
 	s.topics, s.ring = topics(mqtt.FleetRoot+s.id+"/"), seal.NewRing(s.me, st.Keys)
 	s.roster = roster.New(s.topics.roster(), st.Founder).Merge(st.Roster)
 	s.index.orphan = func(signer string) bool { return !s.roster.Member(signer).Role.Manages() }
+	s.review()
 	if s.Confirmed == nil {
 		s.Confirmed = map[string]uint32{}
 	}
@@ -106,12 +109,15 @@ func (s *site) load() bool {
 	return true
 }
 
-// review has a manager look at every record, for edits that it was not told of and for orphans.
+// review gives a manager its key for the epoch, and has it look at every
+// record, for edits that it was not told of and for orphans.
 func (s *site) review() {
-	if !s.loaded || !s.role().Manages() {
+	if !s.role().Manages() {
 		return
 	}
-	s.ring.Add(s.ring.Own(s.roster.Epoch))
+	if s.ring.Add(s.ring.Own(s.roster.Epoch)); !s.loaded {
+		return
+	}
 	for e := range s.index.all {
 		s.unread.push(e.id)
 	}

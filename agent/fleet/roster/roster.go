@@ -76,8 +76,9 @@ func (a act) subject() Member {
 type Roster struct {
 	// Founder is an id.
 	Founder string
-	// Epoch is a digest of who is expelled.
-	Epoch seal.Digest
+	// Expelled are ids, in order, and Epoch is their digest.
+	Expelled []string
+	Epoch    seal.Digest
 	// Digest is that of Bytes.
 	Digest seal.Digest
 
@@ -204,13 +205,12 @@ func (r *Roster) of(acts []act) *Roster {
 			next.acts = append(next.acts, a)
 		}
 	}
-	var expelled strings.Builder
 	for _, m := range next.Members() {
 		if m.Role == Expelled {
-			expelled.WriteString(m.ID)
+			next.Expelled = append(next.Expelled, m.ID)
 		}
 	}
-	next.Epoch, next.Digest = seal.Sum([]byte(expelled.String())), seal.Sum(next.Bytes())
+	next.Epoch, next.Digest = seal.Sum([]byte(strings.Join(next.Expelled, ""))), seal.Sum(next.Bytes())
 	return next
 }
 

@@ -7,68 +7,62 @@ import (
 	"slices"
 )
 
-const (
-	// maxKeys bounds the keys that are taken at second hand.
-	maxKeys = 4096
-	// ringHead is the epoch, and the digest of the key.
-	ringHead = 2 * len(Digest{})
-)
+// ringHead is the epoch, and the digest of the key.
+const ringHead = 2 * len(Digest{})
 
 // ErrNoKey is for what was sealed under a key that has not come yet.
 var ErrNoKey = errors.New("its key is not known")
 
-// Ring is the keys that a member can read with. It writes only under a key of
-// its own, one for each epoch, so nobody can hand it a key that a thief knows.
+// EpochKey is what one manager writes under in one epoch.
+type EpochKey struct {
+	Epoch Digest `json:"epoch"`
+	Key   Key    `json:"key"`
+}
+
+// Ring is the keys that a member can read with. It writes only under keys of
+// its own, so nobody can hand it one that a thief knows.
 type Ring struct {
 	me   *Identity
-	keys map[Digest]Key
+	keys map[Digest]EpochKey
+	// Digest is the same for rings that hold the same.
+	Digest Digest
 }
 
 // NewRing makes a member's ring.
-func NewRing(me *Identity, keys []Key) *Ring {
-	r := &Ring{me: me, keys: map[Digest]Key{}}
-	for _, k := range keys {
-		r.Add(k)
-	}
+func NewRing(me *Identity, keys []EpochKey) *Ring {
+	r := &Ring{me: me, keys: map[Digest]EpochKey{}}
+	r.Add(keys...)
 	return r
 }
 
-// Add takes a key, and reports whether it is new.
-func (r *Ring) Add(k Key) bool {
-	before := len(r.keys)
-	r.keys[Sum(k[:])] = k
-	return len(r.keys) > before
-}
-
-// Learn is Add for keys at second hand, while there is room.
-func (r *Ring) Learn(keys []Key) (news bool) {
+// Add takes some keys.
+func (r *Ring) Add(keys ...EpochKey) {
 	for _, k := range keys {
-		news = len(r.keys) < maxKeys && r.Add(k) || news
+		r.keys[Sum(k.Key[:])] = k
 	}
-	return news
-}
-
-// Keys lists them in order.
-func (r *Ring) Keys() []Key {
-	return slices.SortedFunc(maps.Values(r.keys), func(a, b Key) int { return bytes.Compare(a[:], b[:]) })
-}
-
-// Digest is the same for rings that hold the same.
-func (r *Ring) Digest() Digest {
 	var all []byte
 	for _, k := range r.Keys() {
-		all = append(all, k[:]...)
+		all = append(all, k.Key[:]...)
 	}
-	return Sum(all)
+	r.Digest = Sum(all)
 }
 
-// Own is the key that this member writes under in an epoch. It is derived, so
-// that a member restored from a backup can read what it wrote since.
-func (r *Ring) Own(epoch Digest) Key { return Derive(r.me.seed[:], "epoch "+string(epoch[:])) }
+// Len counts the keys.
+func (r *Ring) Len() int { return len(r.keys) }
+
+// Keys lists them in order.
+func (r *Ring) Keys() []EpochKey {
+	return slices.SortedFunc(maps.Values(r.keys), func(a, b EpochKey) int { return bytes.Compare(a.Key[:], b.Key[:]) })
+}
+
+// Own is this member's key for an epoch.
+func (r *Ring) Own(epoch Digest) EpochKey {
+	return EpochKey{epoch, Derive(r.me.seed[:], "epoch "+string(epoch[:]))}
+}
 
 // Seal encrypts under Own.
 func (r *Ring) Seal(epoch Digest, place string, plain []byte) []byte {
-	k := r.Own(epoch)
+	k := r.Own(epoch).Key
 	name := Sum(k[:])
 	return slices.Concat(epoch[:], name[:], k.Seal(place, plain))
 }
@@ -78,15 +72,11 @@ func (r *Ring) Open(place string, sealed []byte) ([]byte, error) {
 	if len(sealed) < ringHead {
 		return nil, ErrForged
 	}
-	name := Digest(sealed[len(Digest{}):])
-	k, known := r.keys[name]
+	k, known := r.keys[Digest(sealed[len(Digest{}):])]
 	if !known {
-		if k = r.Own(Digest(sealed)); Sum(k[:]) != name {
-			return nil, ErrNoKey
-		}
-		r.Add(k)
+		return nil, ErrNoKey
 	}
-	return k.Open(place, sealed[ringHead:])
+	return k.Key.Open(place, sealed[ringHead:])
 }
 
 // InEpoch reports whether something was sealed in that epoch.
