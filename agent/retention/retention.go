@@ -128,29 +128,50 @@ func (k *Keeper) Run(ctx context.Context, trusted func() bool, report func(error
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
-			k.mu.Lock()
-			defer k.mu.Unlock()
-			_ = k.save(1) // a count that is lost only delays
+			k.stop()
 			return nil
 		}
 	}
 }
 
-// Step erases whatever has had its grace by now.
-func (k *Keeper) Step(ctx context.Context, now Moment) error {
+func (k *Keeper) stop() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	var ignored error
-	if k.settings.UnseenDays > 0 && k.Place() != Alone {
-		ignored = errInFleet
+	if len(k.people.had)+len(k.events.had) > 0 {
+		_ = k.save() // a count that is lost only delays
 	}
-	return cmp.Or(errors.Join(k.stepCrops(now), k.stepEvents(now), k.stepPeople(ctx, now), k.save(saveEvery)), ignored)
 }
 
-func (k *Keeper) save(leastUnsaved time.Duration) error {
-	if max(k.people.unsaved, k.events.unsaved) < leastUnsaved {
-		return nil
+// Step erases whatever has had its grace by now.
+func (k *Keeper) Step(ctx context.Context, now Moment) error {
+	ripe, failure := k.count(now)
+	// Outside the lock, as thousands may be due at once.
+	for _, d := range ripe {
+		if ctx.Err() != nil || k.Place() == Door || d.Cause == Unseen && k.seen.justNow(d.Person) {
+			continue
+		}
+		if err := k.holdings.Erase(d); err != nil {
+			failure = fmt.Errorf("somebody who is due could not be erased: %w", err)
+		}
 	}
+	return failure
+}
+
+func (k *Keeper) count(now Moment) (ripe []Due, _ error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	failure := cmp.Or(k.stepCrops(now), k.stepEvents(now), k.seen.step(now, k.countsUnseen()))
+	ripe, err := k.stepPeople(now)
+	if failure = cmp.Or(failure, err); max(k.people.unsaved, k.events.unsaved) >= saveEvery {
+		failure = cmp.Or(k.save(), failure)
+	}
+	if k.settings.UnseenDays > 0 && !k.countsUnseen() {
+		failure = cmp.Or(failure, errInFleet)
+	}
+	return ripe, failure
+}
+
+func (k *Keeper) save() error {
 	if err := k.table.Change(nil, map[string]counts{peopleKey: k.people.had, eventsKey: k.events.had}); err != nil {
 		return fmt.Errorf("the wait before an erasure cannot be stored, so a restart would prolong it: %w", err)
 	}
@@ -158,27 +179,22 @@ func (k *Keeper) save(leastUnsaved time.Duration) error {
 	return nil
 }
 
-func (k *Keeper) stepPeople(ctx context.Context, now Moment) error {
-	failure := k.seen.step(now, k.countsUnseen())
+func (k *Keeper) stepPeople(now Moment) (ripe []Due, _ error) {
 	if k.Place() == Door {
 		k.people.step(Moment{}, nil)
-		return failure
+		return nil, nil
 	}
 	due, keys := map[string]Due{}, []string{}
 	for _, d := range k.due(now.Wall) {
 		due[d.key()], keys = d, append(keys, d.key())
 	}
-	if !now.Trusted && len(keys) > 0 {
-		failure = errUntrusted
-	}
 	for _, key := range k.people.step(now, keys) {
-		if d := due[key]; ctx.Err() == nil && (d.Cause != Unseen || !k.seen.justNow(d.Person)) {
-			if err := k.holdings.Erase(d); err != nil {
-				failure = fmt.Errorf("somebody who is due could not be erased: %w", err)
-			}
-		}
+		ripe = append(ripe, due[key])
 	}
-	return failure
+	if !now.Trusted && len(keys) > 0 {
+		return nil, errUntrusted
+	}
+	return ripe, nil
 }
 
 func (k *Keeper) countsUnseen() bool { return k.settings.UnseenDays > 0 && k.Place() == Alone }

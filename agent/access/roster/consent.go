@@ -8,6 +8,9 @@ import (
 	"lintel/agent/access"
 )
 
+// textIDLength tells texts apart, and keeps an export of 100,000 people small enough to import.
+const textIDLength = 12
+
 var consentHeadings = []string{string(consentGiven), string(consentHow), string(consentUntil), string(consentText), string(consentWithdrawn), string(guardian)}
 
 // consentCells hold the entry that counts.
@@ -16,7 +19,7 @@ func consentCells(p access.Standing) []string {
 	if c.Withdrawn {
 		return []string{"", c.How, "", "", cmp.Or(string(c.Date), "yes"), guard(c.Guardian)}
 	}
-	return []string{string(c.Date), c.How, string(c.Until), guard(c.Text), "", guard(c.Guardian)}
+	return []string{string(c.Date), c.How, string(c.Until), guard(c.Text[:min(len(c.Text), textIDLength)]), "", guard(c.Guardian)}
 }
 
 // consent reads a row's entry. Unlike the other columns, empty cells clear nothing: a record only grows.

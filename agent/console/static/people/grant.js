@@ -6,12 +6,13 @@ import { explain } from '../public/form.js';
 import { choices } from '../ui/choices.js';
 
 /** @typedef {import('../public/api.js').Schemas} Schemas */
-/** @typedef {{groups: string[], doors: string[]}} Grant */
+/** @typedef {{groups: string[], doors: string[]}} Places */
+/** @typedef {Places & {consent?: Schemas['ConsentEdit']}} Grant */
 /** @typedef {{element: HTMLElement, value: () => Grant, clear: () => void}} GrantFields */
 
 /**
  * @param {Pick<Schemas['Policy'], 'groups' | 'doors'>} policy
- * @param {Grant} [held] What they have already.
+ * @param {Places} [held] What they have already.
  * @returns {GrantFields} The element hides where there are neither doors nor groups.
  */
 export function grantFields(policy, held) {
@@ -26,12 +27,25 @@ export function grantFields(policy, held) {
 }
 
 /**
+ * @param {GrantFields} grant
+ * @param {import('./consent.js').ConsentFields} consent
+ * @returns {GrantFields} Both, as one.
+ */
+export function withConsent(grant, consent) {
+  return {
+    element: h('div', { class: 'stack', hidden: grant.element.hidden && consent.element.hidden }, grant.element, consent.element),
+    value: () => ({ ...grant.value(), consent: consent.value() }),
+    clear: () => [grant, consent].forEach((each) => each.clear()),
+  };
+}
+
+/**
  * @param {Grant} grant
  * @returns {string} Such as "the group Staff and the door front", or nothing.
  */
-export function sayGrant({ groups, doors }) {
+export function sayGrant({ groups, doors, consent }) {
   const named = (/** @type {string} */ noun, /** @type {string[]} */ names) => names.length > 0 && `the ${noun}${names.length > 1 ? 's' : ''} ${names.join(', ')}`;
-  return [named('group', groups), named('door', doors)].filter(Boolean).join(' and ');
+  return [named('group', groups), named('door', doors), consent && `a record of ${consent.how} consent`].filter(Boolean).join(' and ');
 }
 
 /**
@@ -43,7 +57,8 @@ export function sayGrant({ groups, doors }) {
 export async function give(person, grant) {
   const what = sayGrant(grant);
   if (!what) return undefined;
-  return api('patch', 'people/{person}/permit', { params: { person }, body: { add: grant } }).then(
+  const { consent, ...add } = grant;
+  return api('patch', 'people/{person}/permit', { params: { person }, body: { add, consent } }).then(
     () => h('p', { class: 'quiet' }, `They now have ${what}.`),
     (error) => h('p', { class: 'notice bad' }, `They could not be given ${what}. ${explain(error)} Try again on their page.`));
 }

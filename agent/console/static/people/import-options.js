@@ -4,7 +4,8 @@ import { h } from '../public/dom.js';
 import { field } from '../public/form.js';
 import { button, select } from '../ui/parts.js';
 
-const meanings = ['name', 'first name', 'last name', 'groups', 'doors', 'cards', 'facility', 'from', 'until', 'suspended'];
+const meanings = ['name', 'first name', 'last name', 'groups', 'doors', 'cards', 'facility', 'from', 'until', 'suspended',
+  'consent given', 'consent how', 'consent until', 'consent text', 'consent withdrawn', 'guardian'];
 
 /** @type {[string, string][]} */
 const encodings = [

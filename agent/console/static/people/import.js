@@ -69,7 +69,7 @@ export async function importPage({ signal }) {
 function formatCard() {
   return card('What the sheet holds', null,
     h('pre', { tabIndex: 0, ariaLabel: 'An example of a sheet' }, 'name,groups,cards,until\nAda,Staff,212:7041,2027-12-31\nGrace,Staff,0013900674,'),
-    h('p', { class: 'quiet' }, 'Only the name is needed. There may also be doors, from and suspended. People are found by name, and added if they are new. A column that is left out changes nothing, an empty cell clears its value, and nobody is removed.'));
+    h('p', { class: 'quiet' }, 'Only the name is needed. There may also be doors, from, suspended, and a consent’s columns, which an export shows. People are found by name, and added if they are new. A column that is left out changes nothing, an empty cell clears its value (but never a consent), and nobody is removed.'));
 }
 
 /**

@@ -46,7 +46,7 @@ export async function peoplePage({ me, query, signal }) {
 
   search.oninput = () => turn(-offset).catch(complain);
   await load();
-  return [heading('People', may(me, 'admin') && link('Import', '#/import', { icon: 'upload', ariaLabel: 'Import and export' }), !search.hidden && add()), search, results, h('div', { class: 'heading' }, tally, h('div', { class: 'actions' }, previous, next))];
+  return [heading('People', link('Consent', '#/consent'), may(me, 'admin') && link('Import', '#/import', { icon: 'upload', ariaLabel: 'Import and export' }), !search.hidden && add()), search, results, h('div', { class: 'heading' }, tally, h('div', { class: 'actions' }, previous, next))];
 }
 
 /** @param {import('../public/api.js').Schemas['Person']} person */

@@ -48,8 +48,8 @@ function editPermit(permit, policy, reload) {
 }
 
 /**
- * @param {import('./grant.js').Grant} these
- * @param {import('./grant.js').Grant} those
+ * @param {import('./grant.js').Places} these
+ * @param {import('./grant.js').Places} those
  */
 function beyond(these, those) {
   const only = (/** @type {'groups' | 'doors'} */ list) => {
