@@ -37,6 +37,8 @@ func TestBrowserRecordsAndWithdrawsAConsent(t *testing.T) {
 	run[object](s, "people", "set", "Ada", "--card", "12:3456")
 
 	u.press("People")
+	u.sees("1 person")
+	u.look("consent-people")
 	u.press("Consent")
 	u.press("Given (1)")
 	u.press("Ada")
@@ -48,7 +50,7 @@ func TestBrowserRecordsAndWithdrawsAConsent(t *testing.T) {
 	u.press("Withdraw the consent")
 	u.sees("To be erased within 7 days of running")
 	u.look("consent-withdrawn")
-	require.True(t, u.offered("Export all that is held on them"))
+	require.True(t, u.offered("Export their data"))
 	u.press("Renew")
 	u.choose("Consent given", "Electronically")
 	u.press("Save")

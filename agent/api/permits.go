@@ -59,7 +59,9 @@ func (s *Service) getPermit(ctx context.Context, person string) (access.Standing
 }
 
 func (s *Service) explain(_ context.Context, q access.Question) (access.Explanation, error) {
-	return s.Access.Explain(q, time.Now())
+	e, err := s.Access.Explain(q, time.Now())
+	s.noteLockdown(&e)
+	return e, err
 }
 
 func (s *Service) addHolder(ctx context.Context, h Holder) (access.Standing, error) {

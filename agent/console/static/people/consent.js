@@ -1,11 +1,12 @@
 // A person's consent to being recognised, and what is erased without it.
 
-import { api } from '../public/api.js';
+import { api, url } from '../public/api.js';
 import { h } from '../public/dom.js';
 import { field } from '../public/form.js';
 import { ask, dialog } from '../ui/dialog.js';
 import { count, day, line, siteTime } from '../ui/format.js';
-import { badge, button, card, row, select } from '../ui/parts.js';
+import { badge, button, card, link, row, select } from '../ui/parts.js';
+import { may } from '../ui/roles.js';
 import { toast } from '../ui/toast.js';
 
 /** @typedef {import('../public/api.js').Schemas} Schemas */
@@ -66,11 +67,10 @@ export function showText({ id, added, text }) {
 
 /**
  * @param {Schemas['Permit']} permit
- * @param {boolean} editor
  * @param {import('../shell.js').Visit} visit
  * @returns {Promise<HTMLElement>}
  */
-export async function consentCard(permit, editor, { signal, reload }) {
+export async function consentCard(permit, { me, signal, reload }) {
   const { person, consent, consents } = permit;
   const params = { person: person.id };
   const [{ texts }, { due, paused }] = await Promise.all([api('get', 'consents/texts', { signal }), api('get', 'retention', { params, signal })]);
@@ -114,8 +114,9 @@ export async function consentCard(permit, editor, { signal, reload }) {
     ...due.map((each) => h('p', { class: 'notice warn' }, sayDue(each), paused && ` That time is not being counted here: ${paused}.`)),
     h('ul', { class: 'rows' }, ...consents.map(entryRow).reverse()),
     !texts.length && h('p', { class: 'quiet' }, 'A consent can be recorded once there is ', h('a', { href: '#/consent' }, 'a text to agree to'), '.'),
-    editor && h('div', { class: 'actions' },
+    may(me, 'operator') && h('div', { class: 'actions' },
       texts.length > 0 && button(consents.length ? 'Renew' : 'Record consent', record),
       !ended && (consents.length > 0 || person.templates > 0) && button('Withdraw', withdraw),
-      ended && person.templates > 0 && button('Erase now', erase, { class: 'danger' })));
+      ended && person.templates > 0 && button('Erase now', erase, { class: 'danger' }),
+      may(me, 'admin') && Object.assign(link('Export their data', url('people/{person}/export', params), { icon: 'download' }), { download: '' })));
 }

@@ -63,16 +63,15 @@ export async function personPage(visit) {
       editor && button('', removePhoto, { icon: 'close', class: 'dismiss', ariaLabel: 'Remove this photo' }));
   }
 
-  const download = Object.assign(link('Export', url('people/{person}/export', params), { ariaLabel: 'Export all that is held on them' }), { download: '' });
   return [
     back('People', '#/people'),
-    heading(name, editor && button('Rename', rename), may(me, 'admin') && download, editor && suspension(permit, reload), editor && button('Remove', remove, { class: 'danger' })),
+    heading(name, editor && button('Rename', rename), editor && suspension(permit, reload), editor && button('Remove', remove, { class: 'danger' })),
     permit.suspended && h('p', { class: 'notice bad' }, h('strong', {}, 'Suspended.'), ' They open no door.'),
     permit.withheld && templates.length > 0 && h('p', { class: 'notice warn' }, h('strong', {}, 'Not recognised.'), ' Their face is not named without their consent.'),
     h('div', { class: 'split even' }, await permitCard(permit, doors, visit), credentialsCard(permit, editor, reload)),
     card('Photos', editor && link('Add photos', address('enrol', params), { icon: 'plus' }),
       templates.length ? h('ul', { class: 'photos' }, ...templates.map(photo)) : h('p', { class: 'quiet' }, 'None, so no camera recognises them. A card or a PIN can still let them in.')),
-    await consentCard(permit, editor, visit),
+    await consentCard(permit, visit),
     card('Last seen', h('a', { href: address('events', params) }, 'All their events'), sightings),
   ];
 }
