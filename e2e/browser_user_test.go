@@ -116,7 +116,7 @@ func visible(selector string) string {
 
 func control(label string) string {
 	return fmt.Sprintf(`%s.find((e) => [e.ariaLabel, e.textContent, e.querySelector('strong')?.textContent, e.labels?.[0]?.textContent].includes(%q))`,
-		visible("a, button, summary, input, select, [role=slider]"), label)
+		visible("a, button, summary, input, select, textarea, [role=slider]"), label)
 }
 
 func (u *user) sees(text string) {

@@ -7,6 +7,7 @@ import { doorsPage } from './doors/page.js';
 import { eventsPage } from './events/page.js';
 import { verifyPage } from './events/verify.js';
 import { livePage } from './live/page.js';
+import { consentsPage } from './people/consents.js';
 import { enrolPage } from './people/enrol.js';
 import { importPage } from './people/import.js';
 import { peoplePage } from './people/list.js';
@@ -53,6 +54,7 @@ const routes = new Map([
   ['people', [peoplePage, 'People', 'viewer']],
   ['people/*', [personPage, 'People', 'viewer']],
   ['enrol', [enrolPage, 'People', 'operator']],
+  ['consent', [consentsPage, 'People', 'viewer']],
   ['import', [importPage, 'People', 'admin']],
   ['events', [eventsPage, 'Events', 'viewer']],
   ['verify', [verifyPage, 'Events', 'admin']],

@@ -22,6 +22,7 @@ const denials = {
   not_yet_valid: 'Not valid yet',
   expired: 'Expired',
   suspended: 'Suspended',
+  no_consent: 'No consent to their face',
   unknown_person: 'They have been removed',
   clock_untrusted: 'The clock is not confirmed',
   lockdown: 'The door is in lockdown',

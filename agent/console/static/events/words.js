@@ -51,6 +51,7 @@ const faults = {
   disk: ['Changes cannot be saved', 'Changes are saved again'],
   recovery: ['Damaged data was repaired', 'The repair has been noted'],
   lock_outs: ['Wrong PINs cannot be saved', 'Wrong PINs are saved again'],
+  retention: ['What is due cannot be erased', 'What is due is erased again'],
   lockdown: ['A lockdown cannot be saved', 'The lockdown is saved'],
   site: ['The site is not in step', 'The site is in step again'],
   site_clash: ['Two managers’ changes clash', 'The clash is settled'],

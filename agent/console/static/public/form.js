@@ -6,7 +6,7 @@ let fields = 0;
 
 /**
  * @param {string} label
- * @param {HTMLInputElement | HTMLSelectElement} control
+ * @param {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} control
  * @param {string} [hint]
  * @returns {HTMLElement}
  */

@@ -9,7 +9,7 @@ import { button, empty, row } from '../ui/parts.js';
 const words = {
   template: 'photo', link: 'sign-in link', permit: 'access', pin: 'PIN', lock_outs: 'lock-outs',
   add: 'added', change: 'changed', enrol: 'enrolled', enrol_forced: 'enrolled in spite of a doubt', make: 'made', reembed: 're-embedded', remove: 'removed', rename: 'renamed', revoke: 'revoked', use: 'used',
-  begin: 'begun', clear: 'removed', confirm: 'confirmed', displace: 'no longer opens alone', end: 'ended', export: 'exported', import: 'imported', install: 'begun', lock: 'locked', set: 'saved',
+  begin: 'begun', clear: 'removed', confirm: 'confirmed', displace: 'no longer opens alone', end: 'ended', erase: 'erased', export: 'exported', import: 'imported', install: 'begun', lock: 'locked', set: 'saved',
   fleet: 'site', site_lockdown: 'site lockdown', init: 'founded', invite: 'code made', join: 'joined', leave: 'left', promote: 'device promoted', expel: 'device expelled',
   upload: 'uploaded', went_back: 'went back',
 };
