@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,8 +48,10 @@ type Node struct {
 
 // Over dials the broker of o, in a session apart from that of the events.
 func Over(o mqtt.Options) func(context.Context) (Link, error) {
+	// A device that is about to be told that its name is taken must not throw its namesake off.
+	session := "fleet-" + rand.Text()[:8]
 	return func(ctx context.Context) (Link, error) {
-		link, err := mqtt.DialLink(ctx, o)
+		link, err := mqtt.DialLink(ctx, o, session)
 		if err != nil {
 			return nil, err
 		}

@@ -23,15 +23,16 @@ type Link struct {
 	messages chan Message
 }
 
-// DialLink gives up when ctx ends; the link outlives ctx.
-func DialLink(ctx context.Context, o Options) (*Link, error) {
+// DialLink gives up when ctx ends; the link outlives ctx. It replaces
+// any that has the same device and session.
+func DialLink(ctx context.Context, o Options, session string) (*Link, error) {
 	to, err := o.endpoint()
 	if err != nil {
 		return nil, err
 	}
 	l := &Link{messages: make(chan Message, linkQueue)}
 	l.c, err = open(ctx, to, MaxFleetPayload, func(c *connection, options *paho.ClientOptions) {
-		options.SetClientID("lintel-" + o.Device + "-fleet").SetWriteTimeout(ackTimeout).
+		options.SetClientID("lintel-" + o.Device + "-" + session).SetWriteTimeout(ackTimeout).
 			SetDefaultPublishHandler(func(_ paho.Client, m paho.Message) {
 				select {
 				case l.messages <- Message{Topic: m.Topic(), Payload: m.Payload(), Retained: m.Retained()}:
