@@ -14,7 +14,7 @@ import (
 func (d *Daemon) startFleet(running *stack, broker mqtt.Options) {
 	running.start(d.Service.Fleet.Start(site.Daemon{
 		Dial: fleet.Over(broker), Model: d.Embedder, Embed: d.embedCrop,
-		RecheckDoors: d.doors.Recheck, Retention: d.Service.Retention, Reporter: d.health.Reporter,
+		RecheckDoors: d.doors.Recheck, SetPlace: d.Service.Retention.SetPlace, Reporter: d.health.Reporter,
 	}))
 }
 

@@ -58,8 +58,8 @@ func (r Replica) Receive(d Delivery) error {
 	p := r.p
 	p.writing.Lock()
 	defer p.writing.Unlock()
-	if err := r.destroyKeys(d.Erase); err != nil {
-		return err
+	if _, err := p.keys.destroy(d.Erase...); err != nil {
+		return fmt.Errorf("destroy the people's keys: %w", err)
 	}
 	// bbolt splits its pages only at the end, so keys out of order cost the square of their number.
 	slices.SortFunc(d.People, func(a, b Holding) int { return cmp.Compare(a.ID, b.ID) })
@@ -88,15 +88,6 @@ func (r Replica) Receive(d Delivery) error {
 		}
 		return err
 	})
-}
-
-func (r Replica) destroyKeys(ids []string) error {
-	for _, id := range ids {
-		if _, err := r.p.keys.destroy(id); err != nil {
-			return fmt.Errorf("destroy the person's key: %w", err)
-		}
-	}
-	return nil
 }
 
 func (r Replica) putHolding(t *txn, h Holding) error {

@@ -32,14 +32,12 @@ func (f Facts) AddPermit(record []byte, last Facts) error {
 	if p.PIN.Hash != nil {
 		f["pin"] = encode(p.PIN)
 	}
-	if len(p.Consents) > 0 {
-		// The record goes whole, after the end of its last entry. A withdrawal has ended already.
-		end := LatestConsent(p.Consents).Until + afterAnyDate
-		if p.ConsentWithdrawn() {
-			end = ""
-		}
-		f["consent"] = append([]byte(end+"\x00"), encode(p.Consents)...)
+	// The consents go whole, after the end of the last. A withdrawal has ended already.
+	end := LatestConsent(p.Consents).Until + afterAnyDate
+	if p.ConsentWithdrawn() {
+		end = ""
 	}
+	f["consent"] = append([]byte(end+"\x00"), encode(p.Consents)...)
 	return nil
 }
 

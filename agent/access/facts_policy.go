@@ -2,6 +2,7 @@ package access
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -39,6 +40,9 @@ func idOf[T record](r T) string {
 
 func (s *siteRecord) setPolicy(f Facts) {
 	s.Policy, s.PINKey = Policy{records[Group](f, "group/"), records[Rule](f, "rule/"), records[Holiday](f, "holiday/")}, f["pin_key"]
+	// One manager may add a rule while another removes its group, whose members would get it.
+	s.Rules = slices.DeleteFunc(s.Rules, func(r Rule) bool { return f["group/"+r.Group] == nil })
+	s.Holidays = slices.DeleteFunc(s.Holidays, func(h Holiday) bool { return !h.From.wholeDay() || !h.Until.wholeDay() })
 	doors := map[string]Facts{}
 	for key, value := range f {
 		if rest, ok := strings.CutPrefix(key, "rule_door/"); ok {

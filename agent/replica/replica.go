@@ -20,6 +20,9 @@ const (
 	lockdownID = "lockdown"
 )
 
+// Lasting lists those records, which no manager may erase.
+func Lasting() []string { return []string{policyID, textsID, lockdownID} }
+
 // The ids of the notes that are no person's. A record's is its id after keptPrefix.
 const (
 	stateNote    = "state"

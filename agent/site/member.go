@@ -55,7 +55,7 @@ func Open(o Options) (*Member, error) {
 		return nil, damage
 	}
 	m.node, err = fleet.Open(fleet.Options{
-		Name: o.Device, Local: settling{m.replica, m}, Log: o.Log, Note: m.ownDoors,
+		Name: o.Device, Local: settling{m.replica, m}, Log: o.Log, Note: m.ownDoors, Lasting: replica.Lasting(),
 		Dial:   func(ctx context.Context) (fleet.Link, error) { return m.daemon.Load().Dial(ctx) },
 		Answer: func(_ context.Context, _ string, request []byte) ([]byte, error) { return o.Answer(request) },
 	})

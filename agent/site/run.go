@@ -22,7 +22,7 @@ type Daemon struct {
 	Embed func(context.Context, face.Image) (face.Embedding, error)
 	// RecheckDoors has them heed Held.
 	RecheckDoors func()
-	Retention    *retention.Keeper
+	SetPlace     func(retention.Place)
 	Reporter     func(health.Part) func(error)
 }
 
@@ -88,7 +88,7 @@ func (m *Member) watch(ctx context.Context, d Daemon) {
 			clash(nil)
 		}
 		own(cmp.Or(ownFault(s), m.rememberDoors(s), staleFault(s, time.Since(since))))
-		d.Retention.SetPlace(placeOf(s))
+		d.SetPlace(placeOf(s))
 		was = s
 		select {
 		case <-second:
