@@ -49,6 +49,7 @@ func TestTheAPIKeepsItsContract(t *testing.T) {
 	c.refuseUpdates()
 	c.removeWhatMatched(match)
 	c.workDoors()
+	c.tryASite()
 
 	changes := c.expect(http.StatusOK, "GET /api/v1/changes?limit=100", nil)
 	for action := range strings.FieldsSeq(`link.make link.use account.add account.change account.remove password.change token.add token.revoke
