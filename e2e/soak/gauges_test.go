@@ -20,6 +20,8 @@ type gauge struct {
 	read func() float64
 	// allowed is the growth that passes for flat. A run too short to warm up gets cold.
 	allowed, cold float64
+	// reborn marks that of a process which each reload replaces.
+	reborn bool
 	// rests has its lowest reading in each rest.
 	rests []float64
 }
@@ -37,7 +39,7 @@ func (s *site) gauges() []*gauge {
 		{name: "daemon goroutines", read: func() float64 { return s.metric("go_goroutines") }, allowed: 2, cold: 4},
 		{name: "children", read: func() float64 { return float64(len(s.children())) }},
 		{name: "children's RSS, MB", read: total(s.children, megabytes), allowed: 32, cold: 160},
-		{name: "oldest child's RSS, MB", read: total(oldest, megabytes), allowed: 8, cold: 60},
+		{name: "oldest child's RSS, MB", read: total(oldest, megabytes), allowed: 8, cold: 60, reborn: true},
 		{name: "children's descriptors", read: total(s.children, descriptors), allowed: 1, cold: 2},
 		{name: "children's threads", read: total(s.children, threads), allowed: 8, cold: 20},
 	}

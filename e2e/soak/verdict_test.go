@@ -22,13 +22,17 @@ import (
 const warmAfter = 8
 
 // levels are the medians of the second quarter of the rests and of the last, or
-// in a short run the first rest and the last.
+// in a short run the first rest and the last. A reborn process dates from the third quarter.
 func (g *gauge) levels() (early, late, allowed float64) {
 	n := len(g.rests)
 	if n < warmAfter {
 		return g.rests[0], g.rests[n-1], g.cold
 	}
-	return median(g.rests[n/4 : n/2]), median(g.rests[n-n/4:]), g.allowed
+	begin := n / 4
+	if g.reborn {
+		begin = (n + 1) / 2
+	}
+	return median(g.rests[begin:begin+n/4]), median(g.rests[n-n/4:]), g.allowed
 }
 
 func median(values []float64) float64 {
