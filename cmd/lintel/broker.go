@@ -88,8 +88,7 @@ func (a *app) showBroker(ctx context.Context, doors bool) error {
 	var rows table
 	rows.add("Address", "%s", net.JoinHostPort(r.Host, r.Port))
 	if r.certificate != nil {
-		rows.add("TLS", "trust what `lintel broker certificate` prints")
-		rows.add("Fingerprint", "%s", r.Fingerprint)
+		rows.add("TLS", "trust what `lintel broker certificate` prints, or the fingerprint %s", r.Fingerprint)
 	}
 	rows.add("User", "%s", r.User)
 	rows.add("Password", "%s", r.Password)

@@ -105,7 +105,7 @@ func (s *site) children() []procfs.Proc {
 func (s *site) childOf(c camera) (procfs.Proc, bool) {
 	system, err := procfs.NewDefaultFS()
 	require.NoError(s, err)
-	sockets, err := system.NetTCP()
+	sockets, err := system.NetTCP() //nolint:staticcheck // it is slow only beside netlink
 	require.NoError(s, err)
 	port := uint64(netip.MustParseAddrPort(c.network.Addr()).Port())
 	for _, child := range s.children() {

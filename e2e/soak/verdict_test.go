@@ -32,7 +32,7 @@ func (g *gauge) levels() (early, late, allowed float64) {
 	if g.reborn {
 		begin = (n + 1) / 2
 	}
-	return median(g.rests[begin:begin+n/4]), median(g.rests[n-n/4:]), g.allowed
+	return median(g.rests[begin : begin+n/4]), median(g.rests[n-n/4:]), g.allowed
 }
 
 func median(values []float64) float64 {

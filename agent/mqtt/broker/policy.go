@@ -65,7 +65,11 @@ func (p *policy) OnACLCheck(client *mochi.Client, topic string, write bool) bool
 		poses := strings.HasPrefix(topic, mqtt.Root) && strings.Count(topic, "/") == 2
 		return !poses || slices.ContainsFunc(p.listening(topic), func(o *outbox) bool { return isPublisher(o.client) })
 	case write:
-		return modest(topic) && (isFleets(topic) || p.branchOf(who.device, topic) != "")
+		may := modest(topic) && (isFleets(topic) || p.branchOf(who.device, topic) != "")
+		if !may {
+			p.warn("a device published outside its own topics; it needs this one's home_assistant.prefix, and no relay over MQTT", client, "device", who.device)
+		}
+		return may
 	}
 	return p.mayHear(who.device, topic)
 }
