@@ -95,7 +95,7 @@ func NewMosquitto(tb testing.TB, config Config) *Mosquitto {
 	tb.Cleanup(func() {
 		m.Kill()
 		if tb.Failed() {
-			tb.Logf("mosquitto's log:\n%s", m.output())
+			tb.Logf("the end of mosquitto's log:\n%s", m.output())
 		}
 	})
 	return m
@@ -180,7 +180,7 @@ func (m *Mosquitto) path(name string) string { return filepath.Join(m.dir, name)
 
 func (m *Mosquitto) output() []byte {
 	log, _ := os.ReadFile(m.path("log")) // absent if it never started
-	return log
+	return log[max(0, len(log)-4096):]
 }
 
 // reservePort binds a port without listening on it. The kernel then gives it
