@@ -133,6 +133,21 @@ func TestLivenessOnItsMakersSamples(t *testing.T) {
 	}
 }
 
+func TestNoFaceInThePhotoOfAPrintIsLive(t *testing.T) {
+	engine := realEngine(t, models.Int8)
+	// In each, something beside the print is taken for a face.
+	for _, file := range []string{"0001/0001_00_08_03_45.jpg", "0003/0003_01_03_03_392.jpg"} {
+		still, err := engine.Survey(picture(t, "datasets/nuaa/print/"+file))
+		require.NoError(t, err)
+		require.Len(t, still.Views, 2)
+		for _, view := range still.Views {
+			score, err := engine.LiveIfUsable(view, MatchLimits(48))
+			require.NoError(t, err)
+			require.Less(t, score, float32(0.1), file)
+		}
+	}
+}
+
 func TestHeadPoseRecoversATurnedHead(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		angle := func(name string) (degrees, sin, cos float64) {

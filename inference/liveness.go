@@ -1,6 +1,8 @@
 package inference
 
 import (
+	"errors"
+
 	"lintel/face"
 	"lintel/inference/models"
 	"lintel/inference/raster"
@@ -34,6 +36,19 @@ func (e *Engine) Live(picture face.Image, v *View) (float32, error) {
 		sum += 1 / (1 + exp(logits[0]-logits[1]) + exp(logits[2]-logits[1]))
 	}
 	return sum / float32(len(livenessNetworks)), nil
+}
+
+// LiveIfUsable is Live for a face of a photo. One that is grey, or too flawed to
+// be named, gets 0: the networks take many a hand or a smear for a live face.
+func (e *Engine) LiveIfUsable(v *View, limits Limits) (float32, error) {
+	limits.Colour = true
+	err := e.Admit(v, limits)
+	if _, flawed := errors.AsType[*face.Flaw](err); flawed {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	return e.Live(v.picture, v)
 }
 
 // surroundings grows box about its centre, no further than fits the frame, and
