@@ -21,7 +21,7 @@ type Face struct {
 	Reason    face.Reason   `json:"reason"`
 	Pose      face.Pose     `json:"pose"`
 	Attentive bool          `json:"attentive"`
-	// Infrared marks a picture without colour. Its liveness is unknown, and given as 0.
+	// Infrared marks a picture without colour. Its liveness is unknown and given as 0, as is an unusable face's.
 	Infrared bool `json:"infrared,omitempty"`
 
 	// Detection, Sample and Nearest are for callers that say more. A face that is
@@ -47,13 +47,11 @@ func Identify(engine *inference.Engine, photo face.Image, minFace float32, searc
 		f.Detection, f.Sample = face.Detection{Box: still.PhotoBox(view), Confidence: view.Confidence}, view.Sample
 		f.Box, f.Pose, f.Attentive = f.Detection.Box.Pixels(), view.Pose.Rounded(), view.Attentive()
 		f.Masked, f.Infrared = view.Traits.Masked, view.Traits.Grey
-		if !f.Infrared {
-			live, err := engine.Live(still.Picture, view)
-			if err != nil {
-				return nil, err
-			}
-			f.Live = face.Rounded(live)
+		live, err := engine.LiveIfUsable(view, inference.MatchLimits(minFace))
+		if err != nil {
+			return nil, err
 		}
+		f.Live = face.Rounded(live)
 	}
 	return faces, nil
 }
