@@ -33,22 +33,27 @@ type LivenessReport struct {
 func (p Photo) live() bool { return strings.EqualFold(p.Label, "live") }
 
 // Liveness measures single pictures. Those not labelled "live" are attacks.
+// A picture is as live as the most live of its faces.
 func (r Runner) Liveness(ctx context.Context, photos []Photo) (*LivenessReport, error) {
 	photos = pictures(photos)
 	if !slices.ContainsFunc(photos, Photo.live) || !slices.ContainsFunc(photos, func(p Photo) bool { return !p.live() }) {
 		return nil, errors.New("pictures are needed both in a folder named live and in one for a kind of attack, such as print")
 	}
 	judged, err := survey(ctx, r, "pictures", photos, Photo.file, func(engine *inference.Engine, p Photo, still inference.Still) (comparison, error) {
-		view := central(still)
-		if view == nil {
+		if len(still.Views) == 0 {
 			return comparison{Trial: Missed(p.live()), a: sighting{Photo: p, flaw: noFace}}, nil
 		}
-		c := comparison{Trial: Refused(p.live()), a: sighting{Photo: p, box: still.PhotoBox(view)}}
-		err := engine.Embed(view)
-		if c.a.Traits = view.Traits; err == nil && !view.Traits.Grey {
-			c.Score, err = engine.Live(still.Picture, view)
+		c := comparison{Trial: Refused(p.live())}
+		for _, view := range still.Views {
+			score, err := engine.LiveIfUsable(view, inference.MatchLimits(r.MinFace))
+			if err != nil {
+				return c, err
+			}
+			if score > c.Score {
+				c.Score, c.a = score, sighting{Photo: p, Sample: view.Sample, box: still.PhotoBox(view)}
+			}
 		}
-		return c, err
+		return c, nil
 	})
 	if err != nil {
 		return nil, err
