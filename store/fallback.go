@@ -117,6 +117,10 @@ func DropFallbacks(dir string, below int) error {
 			}
 		}
 	}
+	// A read-only disk refuses to remove even what is not there.
+	if !durable.Exists(discarded) {
+		return nil
+	}
 	return os.RemoveAll(discarded)
 }
 

@@ -15,12 +15,17 @@ type withdrawal struct {
 	Cards   []Card   `json:"cards"`
 	PIN     bool     `json:"pin"`
 	Suspend bool     `json:"suspend"`
+	// Consent is the entry by which theirs was withdrawn.
+	Consent Consent `json:"consent,omitzero"`
 }
 
 func (w withdrawal) from(p Permit) Permit {
 	p.Groups, p.Doors, p.Cards = without(p.Groups, w.Groups...), without(p.Doors, w.Doors...), without(p.Cards, w.Cards...)
 	if p.Suspended = p.Suspended || w.Suspend; w.PIN {
 		p.PIN = PIN{}
+	}
+	if w.Consent.Withdrawn && !p.ConsentWithdrawn() {
+		p = p.withConsent(w.Consent)
 	}
 	return p
 }
@@ -32,7 +37,10 @@ func (b *Book) withdraw(c change, batch store.Batch) error {
 	}
 	for id, p := range c.permits {
 		old := b.current(id)
-		w := withdrawal{without(old.Groups, p.Groups...), without(old.Doors, p.Doors...), without(old.Cards, p.Cards...), p.PIN.Hash == nil, p.Suspended}
+		w := withdrawal{without(old.Groups, p.Groups...), without(old.Doors, p.Doors...), without(old.Cards, p.Cards...), p.PIN.Hash == nil, p.Suspended, Consent{}}
+		if p.ConsentWithdrawn() {
+			w.Consent = LatestConsent(p.Consents)
+		}
 		if left, _ := json.Marshal(w.from(old)); bytes.Equal(left, batch.Permits[id]) {
 			note, err := json.Marshal(w)
 			if err != nil {

@@ -30,6 +30,7 @@ func TestWhatIsTakenAwayDuringAConvertingTrialOutlastsGoingBack(t *testing.T) {
 	s.edit(ada, Edit{Remove: Lists{Cards: []string{"13900673"}, Groups: []string{"staff"}}})
 	s.edit(ada, Edit{Lists: Lists{Cards: []string{"8"}, Doors: []string{"lab"}}})
 	require.NoError(t, s.ClearPIN(ada))
+	s.edit(ada, Edit{Consent: &ConsentEdit{Withdrawn: true}})
 	s.edit(bob, Edit{Suspended: new(true)})
 	s.edit(eve, Edit{Suspended: new(true)})
 	require.NoError(t, failure(s.gallery.Remove(eve)))
