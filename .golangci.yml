@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [customenv, bench, browser, doors, gpu, homeassistant, soak, thorough]
+  build-tags: [customenv, bench, browser, crash, doors, gpu, homeassistant, soak, thorough]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]

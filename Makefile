@@ -32,7 +32,7 @@ accuracy: build test-packages
 	go test -count=1 -timeout 1h -v -tags thorough ./e2e -run 'Thorough|LFW|Masks|Liveness$$|TestLandmarks|Doorway|ReplayNames'
 
 lint: build-packages $(GOLANGCI_LINT) lint-console
-	$(CAPTURE_ENV) go vet -tags customenv,bench,browser,doors,gpu,homeassistant,soak,thorough ./...
+	$(CAPTURE_ENV) go vet -tags customenv,bench,browser,crash,doors,gpu,homeassistant,soak,thorough ./...
 	$(CAPTURE_ENV) $(GOLANGCI_LINT) run
 	go mod tidy -diff
 

@@ -61,7 +61,7 @@ func Dial(ctx context.Context, dir string) (*Client, error) {
 			return err
 		})
 		if err != nil {
-			return nil, ErrNoDaemon
+			return dialSpare(ctx, dir)
 		}
 		return conn, nil
 	}

@@ -77,7 +77,10 @@ func Listen(dir string) (net.Listener, error) {
 		listener = socket
 		return os.Chmod(path, 0o600)
 	})
-	return listener, err
+	if err != nil {
+		return listenSpare(dir, err)
+	}
+	return listener, nil
 }
 
 // atSocket lends use a short path to the socket, since an address holds only 108 bytes.
