@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"os/exec"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -35,7 +36,7 @@ cmp first.key /var/lib/lintel/master.key; cmp second.key /var/lib/lintel/master.
 
 new_board Cy; (cd /var/lib/lintel; systemd-creds encrypt --name=master.key master.key master.key.sealed; rm master.key); restored
 test ! -e /var/lib/lintel/master.key; systemd-creds decrypt --name=master.key /var/lib/lintel/master.key.sealed - | cmp first.key`)
-	c.Dir, c.Env = s.dir, append(s.env, "lintel="+s.program)
+	c.Dir, c.Env = s.dir, slices.Concat(s.env, []string{"lintel=" + s.program})
 	said, err := c.CombinedOutput()
 	require.NoError(t, err, "%s", said)
 }
