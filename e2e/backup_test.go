@@ -107,12 +107,14 @@ func TestRestoringRefusesOrKeepsWhatWasRevoked(t *testing.T) {
 	s := bareSite(t)
 	file := s.path("hall.age")
 	require.Contains(t, s.try(s.locked("backup", file)...).stderr, "nothing to back up")
-	s.importPeople("Ada,1:1\nBob,1:2\nCy,1:3\nDee,1:4\n")
+	s.importPeople("Ada,1:1\nBob,1:2\nCy,1:3\nDee,1:4\nFay,1:6\n")
 	require.Contains(t, s.try(s.locked("backup", s.path("people.csv"))...).stderr, "is not a backup")
 	require.Contains(t, s.try("backup", file, "--passphrase-file", s.file("short", []byte("door"))).stderr, "12 characters")
 	require.NoFileExists(t, file)
+	run[object](s, "people", "pin", "Fay", "--draw")
 	run[object](s, s.locked("backup", file)...)
 
+	run[object](s, "people", "pin", "Fay", "--clear")
 	run[object](s, "people", "remove", "Bob")
 	run[object](s, "people", "suspend", "Cy")
 	run[object](s, "people", "set", "Dee", "--no-card", "1:4")
@@ -133,12 +135,13 @@ func TestRestoringRefusesOrKeepsWhatWasRevoked(t *testing.T) {
 	}
 
 	restored := run[api.Restored](s, s.locked("restore", file, "--replace")...)[0]
-	require.Equal(t, api.Restored{Backup: restored.Backup, People: 3, Own: true, Removed: 1, Narrowed: 3}, restored)
+	require.Equal(t, api.Restored{Backup: restored.Backup, People: 4, Own: true, Removed: 1, Narrowed: 4}, restored)
 	require.WithinDuration(t, time.Now(), restored.Backup.Time, time.Hour)
 	show := func(name string) access.Standing { return run[access.Standing](s, "people", "show", name)[0] }
 	require.Len(t, show("Ada").Cards, 1)
 	require.Equal(t, access.ConsentWithdrawn, show("Ada").Consent)
 	require.True(t, show("Cy").Suspended)
+	require.Equal(t, show("Ada").PIN, show("Fay").PIN, "none")
 	require.Empty(t, show("Dee").Cards)
 	require.Contains(t, s.try("changes").stdout, "person.remove", "the folder's own journal goes on")
 	run[object](s, "events", "verify")

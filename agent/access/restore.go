@@ -19,13 +19,13 @@ func (b *Book) RevokeAs(later *Book) (int, error) {
 		p := then
 		p.Suspended = then.Suspended || now.Suspended
 		p.Cards = slices.DeleteFunc(slices.Clone(then.Cards), func(c Card) bool { return !slices.Contains(now.Cards, c) })
-		if !bytes.Equal(then.PIN.Hash, now.PIN.Hash) {
-			p.PIN = PIN{}
+		if then.PIN.Hash != nil && !bytes.Equal(then.PIN.Hash, now.PIN.Hash) {
+			p.PIN = now.PIN
 		}
 		if now.ConsentWithdrawn() && !then.ConsentWithdrawn() {
 			p = p.withConsent(LatestConsent(now.Consents))
 		}
-		if p.Suspended != then.Suspended || p.ConsentWithdrawn() != then.ConsentWithdrawn() || len(p.Cards) != len(then.Cards) || len(p.PIN.Hash) != len(then.PIN.Hash) {
+		if p.Suspended != then.Suspended || p.ConsentWithdrawn() != then.ConsentWithdrawn() || len(p.Cards) != len(then.Cards) || !bytes.Equal(p.PIN.Hash, then.PIN.Hash) {
 			narrowed[person.ID] = p
 		}
 	}
