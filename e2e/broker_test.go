@@ -36,6 +36,11 @@ func TestASecondLintelUsesTheEmbeddedBrokerUntilItIsRemoved(t *testing.T) {
 	require.Contains(t, retained("lintel/+/status"), "lintel/the gate/status online")
 	require.Contains(t, retained("homeassistant/device/#"), "the gate")
 
+	run[object](hall, "people", "add", "Ada")
+	run[object](hall, "fleet", "init")
+	run[object](gate, "fleet", "join", run[struct{ Code string }](hall, "fleet", "invite")[0].Code)
+	gate.eventually("it knows the site's people", func() bool { return strings.Contains(gate.try("people", "list").stdout, "Ada") })
+
 	require.Equal(t, "the gate\n", hall.try("broker", "list").stdout)
 	run[struct{}](hall, "broker", "remove", "the gate")
 	gate.eventually("it is refused", func() bool { return strings.Contains(fmt.Sprint(gate.status().Faults), "refused the sign-in") })

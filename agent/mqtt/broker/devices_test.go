@@ -223,7 +223,7 @@ func TestADeviceIsHeldToItsLimits(t *testing.T) {
 	require.Regexp(t, `^(lintel/gate/\d+ x)+$`, strings.Join(retained, ""))
 
 	filters := map[string]byte{}
-	for i := range 300 {
+	for i := range 1600 {
 		filters[fmt.Sprint(record, i)] = 0
 	}
 	token := client.SubscribeMultiple(filters, nil)
@@ -234,7 +234,7 @@ func TestADeviceIsHeldToItsLimits(t *testing.T) {
 			granted++
 		}
 	}
-	require.Equal(t, 256, granted)
+	require.Equal(t, 1536, granted)
 
 	for range 3 {
 		s.connect(gate.Options(t))

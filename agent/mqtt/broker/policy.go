@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	maxFilters                    = 256
-	maxTopicBytes, maxTopicLevels = 1024, 16
+	// A manager holds a filter for each of 256 shards, and for each of up to 1,000 invitations.
+	maxLintelFilters, maxSubscriberFilters = 1536, 256
+	maxTopicBytes, maxTopicLevels          = 1024, 16
 	// These hold for what another device says to subscribers.
 	maxEventBytes, maxDiscoveryBytes = 16 << 10, 256 << 10
 	deviceBytesPerSecond             = 512 << 10
@@ -168,6 +169,10 @@ func (p *policy) withinLimits(who *lintel, m message) bool {
 
 // OnSubscribe has mochi refuse the filters that are past the limits, by emptying them.
 func (p *policy) OnSubscribe(client *mochi.Client, pk packets.Packet) packets.Packet {
+	maxFilters := maxSubscriberFilters
+	if lintelOf(client) != nil {
+		maxFilters = maxLintelFilters
+	}
 	for i, s := range pk.Filters {
 		_, renews := client.State.Subscriptions.Get(s.Filter)
 		if !modest(s.Filter) || !renews && client.State.Subscriptions.Len()+i >= maxFilters {
