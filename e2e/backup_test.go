@@ -114,7 +114,7 @@ func TestRestoringRefusesOrKeepsWhatWasRevoked(t *testing.T) {
 	run[object](s, "people", "pin", "Fay", "--draw")
 	run[object](s, s.locked("backup", file)...)
 
-	run[object](s, "people", "pin", "Fay", "--clear")
+	run[object](s, "people", "pin", "Fay", "--remove")
 	run[object](s, "people", "remove", "Bob")
 	run[object](s, "people", "suspend", "Cy")
 	run[object](s, "people", "set", "Dee", "--no-card", "1:4")
