@@ -92,6 +92,9 @@ func TestConsentFromEnrolmentToErasure(t *testing.T) {
 
 	run[object](s, "consent", "withdraw", "Ada")
 	run[object](s, "consent", "withdraw", "Cy")
+	require.NoError(t, os.Mkdir(s.path("folder"), 0o700))
+	require.NoError(t, os.WriteFile(s.path("folder/Ada.jpg"), []byte(s.textOf(photo("A"))), 0o600))
+	require.Contains(t, s.try("enroll", "--dir", s.path("folder"), "--consent", "written").stderr, "keeps the record that they have (withdrawn)")
 	require.Equal(t, "no_consent", s.explain("front", ""))
 	daemon.stop()
 	require.Subset(t, types(run[event.Event](s, "replay", testkit.Clip(t, "again"))), []event.Type{event.Unknown})

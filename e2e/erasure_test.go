@@ -74,6 +74,7 @@ func TestErasureLeavesNothingToTheMasterKey(t *testing.T) {
 	t.Log("before:", before)
 	for _, p := range everyone {
 		s.learn(p, before)
+		require.Contains(t, p.face, "event's crop")
 		requireRemains(t, before.Pieces, p.word+", before", p.all(), true)
 	}
 
@@ -155,7 +156,6 @@ func (s *site) learn(p *subject, haul *remains.Haul) {
 			p.face["event's crop"] = middle(picture)
 		}
 	}
-	require.Contains(s, p.face, "event's crop")
 
 	var permit access.Permit
 	_, err = people.Permits(func(id string, record []byte) error {

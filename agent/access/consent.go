@@ -131,6 +131,8 @@ func (b *Book) consented(p Permit, e ConsentEdit, now time.Time) (Permit, error)
 		return p, nil
 	case !c.Withdrawn && latest.Withdrawn && (e.Date != "" && c.Date < latest.Date || e.Copied && c.Date.day() == latest.Date.day()):
 		return p, refusal.Conflict.Errorf("they withdrew their consent on %s, and one of %s does not undo that; record a later one", latest.Date, c.Date)
+	case e.Copied && e.Date != "" && c.Date.day() < latest.Date.day():
+		return p, refusal.Conflict.Errorf("their record has an entry of %s, and this one of %s is older; empty its cells, or record it by hand", latest.Date, c.Date)
 	}
 	return p.withConsent(c), nil
 }

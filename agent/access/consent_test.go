@@ -119,6 +119,8 @@ func TestAnOldSheetUndoesNeitherAWithdrawalNorARenewal(t *testing.T) {
 			done, err := s.Import(row("1999-07-01"), false)
 			require.NoError(t, err)
 			require.Equal(t, 1, done.Unchanged)
+			_, err = s.Import(row("1999-06-01"), false)
+			require.ErrorContains(t, err, "2000-01-01, and")
 			require.Equal(t, want, s.edit(ada.ID, Edit{}))
 		}
 		for _, date := range []string{"1999-08-01", "2000-01-01"} {

@@ -51,6 +51,7 @@ With --consent, their agreement to the site's text is recorded too.`,
 					return err
 				}
 			}
+			options.folder = dir != ""
 			return a.enroll(ctx, items, options)
 		}),
 	}
@@ -84,6 +85,7 @@ type enrolOptions struct {
 	force   bool
 	doors   []string
 	consent access.ConsentEdit
+	folder  bool
 }
 
 // edit is what each person gets of whom a file is enrolled.
@@ -114,7 +116,7 @@ func (a *app) enroll(ctx context.Context, items []enrol.Item, options enrolOptio
 	if err := checkEdit(ctx, client, options.edit()); err != nil {
 		return err
 	}
-	e := enroller{app: a, client: client, edit: options.edit(), given: map[string]bool{}}
+	e := enroller{app: a, client: client, edit: options.edit(), folder: options.folder, given: map[string]bool{}}
 	err = eachFile(ctx, a, engines, items, func(item enrol.Item) string { return item.Path },
 		func(engine *inference.Engine, item enrol.Item) (gallery.Enrolment, error) {
 			enrolment, err := enrol.File(ctx, engine, item.Path, int(options.face))
@@ -148,6 +150,7 @@ type enroller struct {
 	// edit goes to each person of whom a file is enrolled; given has their ids.
 	edit    access.Edit
 	given   map[string]bool
+	folder  bool
 	failure error
 }
 
@@ -184,7 +187,7 @@ func (e *enroller) report(ctx context.Context, file string, enrolled gallery.Enr
 	if len(enrolled.Added) == 0 {
 		outcome = "already enrolled"
 	}
-	if e.edit.Consent != nil {
+	if e.edit.Consent != nil { // give tells what comes of it
 		enrolled.Warning = strings.TrimRight(strings.TrimSuffix(enrolled.Warning, api.WithheldWarning), "; ")
 	}
 	person := event.Person{ID: enrolled.Person.ID, Name: enrolled.Person.Name}
@@ -194,7 +197,7 @@ func (e *enroller) report(ctx context.Context, file string, enrolled gallery.Enr
 	}
 	if (len(e.edit.Add.Doors) > 0 || e.edit.Consent != nil) && !e.given[person.ID] {
 		e.given[person.ID] = true
-		e.failure = cmp.Or(e.failure, e.give(ctx, e.client, person, e.edit))
+		e.failure = cmp.Or(e.failure, e.give(ctx, person))
 	}
 }
 

@@ -78,17 +78,27 @@ func doorsAmong(all access.Doors, doors []string) error {
 	return nil
 }
 
-func (a *app) give(ctx context.Context, client *api.Client, person event.Person, e access.Edit) error {
-	e.Person = person.ID
-	standing, err := api.EditPermit.Call(ctx, client, e)
+func (e *enroller) give(ctx context.Context, person event.Person) error {
+	edit := e.edit
+	edit.Person = person.ID
+	// A folder is enrolled again and again, which must not undo a withdrawal or pass for a renewal.
+	if e.folder && edit.Consent != nil {
+		if standing, err := api.GetPermit.Call(ctx, e.client, person.ID); err != nil || standing.Consent != access.ConsentNone {
+			e.out.note("%s keeps the record that they have (%s); to change it, use `lintel consent give`", plain(person.Name), standing.Consent)
+			if edit.Consent = nil; err != nil || len(edit.Add.Doors) == 0 {
+				return err
+			}
+		}
+	}
+	standing, err := api.EditPermit.Call(ctx, e.client, edit)
 	if err != nil {
-		return fmt.Errorf("%q is enrolled, but this was not recorded (%s): %w", person.Name, strings.Join(e.Parts(), ", "), err)
+		return fmt.Errorf("%q is enrolled, but this was not recorded (%s): %w", person.Name, strings.Join(edit.Parts(), ", "), err)
 	}
-	if len(e.Add.Doors) > 0 {
-		a.out.note("%s has the doors: %s", plain(person.Name), list(standing.Doors))
+	if len(edit.Add.Doors) > 0 {
+		e.out.note("%s has the doors: %s", plain(person.Name), list(standing.Doors))
 	}
-	if e.Consent != nil {
-		a.out.note("%s: consent %s", plain(person.Name), plain(access.LatestConsent(standing.Consents).String()))
+	if edit.Consent != nil {
+		e.out.note("%s: consent %s", plain(person.Name), plain(access.LatestConsent(standing.Consents).String()))
 	}
 	return nil
 }
