@@ -17,6 +17,7 @@ import (
 
 	"lintel/agent/access"
 	"lintel/agent/api"
+	"lintel/testkit/mqtttest"
 )
 
 const passphrase = "five random words do wéll"
@@ -145,4 +146,32 @@ func TestRestoringRefusesOrKeepsWhatWasRevoked(t *testing.T) {
 	require.Empty(t, show("Dee").Cards)
 	require.Contains(t, s.try("changes").stdout, "person.remove", "the folder's own journal goes on")
 	run[object](s, "events", "verify")
+}
+
+func TestRestoredMembersOfASiteCatchUp(t *testing.T) {
+	broker := mqtttest.StartMosquitto(t, mqtttest.Config{}).URL()
+	office, gate := newDevice(t, "office", broker, "").up(), newDevice(t, "gate", broker, "").up()
+	office.importPeople("Ada,1:1\nBob,1:2\n")
+	office.do("fleet", "init")
+	office.admit(gate)
+	for _, d := range []*device{office, gate} {
+		d.do(d.locked("backup", d.path("backup.age"))...)
+	}
+	office.do("people", "remove", "Bob")
+	office.do("people", "suspend", "Ada")
+	revoked := func(d *device) bool {
+		return len(run[object](d.site, "people", "list")) == 1 && run[access.Standing](d.site, "people", "show", "Ada")[0].Suspended
+	}
+	gate.eventually("the door has heard", func() bool { return revoked(gate) })
+
+	gate.daemon.stop()
+	office.daemon.stop()
+	gate.do(gate.locked("restore", gate.path("backup.age"), "--replace")...)
+	require.True(t, revoked(gate), "before it has heard anything")
+	board := newDevice(t, "office", broker, "")
+	board.do(board.locked("restore", office.path("backup.age"))...)
+	board.up().awaitStep(gate.up())
+	board.eventually("the new founder has caught up", func() bool { return revoked(board) })
+	board.do("people", "resume", "Ada")
+	gate.eventually("the door obeys it", func() bool { return !revoked(gate) })
 }

@@ -61,6 +61,7 @@ func Restore(ctx context.Context, c config.Config, archive io.Reader, overPeople
 			r.Damage = s.Damage.Error()
 		}
 		if present != nil {
+			s.people.SetGuard(nil) // A plain door of a site has taken these revocations once already.
 			r.Narrowed, err = s.Access.RevokeAs(present)
 		}
 		made := "the backup of " + r.Backup.Time.Format(time.RFC3339)
