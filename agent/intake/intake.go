@@ -34,7 +34,7 @@ func New(engine *inference.Pool) *Desk {
 // Run frees the networks and the pictures' memory after each spell of work,
 // until ctx ends.
 func (d *Desk) Run(ctx context.Context) error {
-	var rest <-chan time.Time
+	rest := time.After(restAfter) // A reload may have cut the last wait short.
 	for {
 		select {
 		case <-ctx.Done():
