@@ -112,7 +112,7 @@ func (c *session) settleNews() {
 
 func (c *session) changed(ids []string) {
 	for _, id := range ids {
-		c.shards[c.slot(id)[0]].pause = 0
+		c.shards[c.slot(id)[0]].pause, c.lastChange = 0, time.Now()
 		c.pulseSoon()
 	}
 }

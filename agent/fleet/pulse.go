@@ -85,7 +85,7 @@ func (c *session) pulseSoon() {
 
 func (c *session) sendPulse(to roster.Member, quote stamp, replies int, sums bool) {
 	p := &pulse{Records: c.records(), Roster: c.roster.Digest, Keys: c.ring.Digest, Joining: c.Joining, Replies: replies}
-	if sums && c.role().Manages() && !c.busy() {
+	if sums {
 		p.Sums = c.index.allSums()
 	}
 	if c.Note != nil {
@@ -108,7 +108,9 @@ func (c *session) receivePulse(from roster.Member, l letter) {
 		if p.Replies == opening && (!fresh || differs && from.Role.Manages()) {
 			replies = 1
 		}
-		c.sendPulse(from, l.Stamp, replies, differs)
+		// Sums that are about to change would send every door to audit in vain.
+		steady := c.watchesAll() && !c.busy() && (p.Joining || time.Since(c.lastChange) > time.Second)
+		c.sendPulse(from, l.Stamp, replies, differs && steady)
 	}
 }
 

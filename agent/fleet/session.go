@@ -51,10 +51,10 @@ type session struct {
 	came arrivals
 	seen map[slot]sighting
 
-	pulseDue, putDue time.Time
-	fetches          map[*fetch]bool
-	asks             map[stamp]awaited
-	answering        int
+	pulseDue, putDue, lastChange time.Time
+	fetches                      map[*fetch]bool
+	asks                         map[stamp]awaited
+	answering                    int
 }
 
 // echo is a message to oneself. A broker sends in order, so it ends the replay of what was subscribed to before.

@@ -66,6 +66,8 @@ type act seal.Signed
 func (a act) signer() string { return seal.Signed(a).Signer() }
 func (a act) verb() Verb     { return Verb(seal.Signed(a).Body()[0]) }
 
+func (a act) wellFormed() bool { return len(a) <= maxActSize && len(seal.Signed(a).Body()) >= actHead }
+
 func (a act) subject() Member {
 	body := seal.Signed(a).Body()
 	public := seal.Public(body[1:])
@@ -122,7 +124,7 @@ func (r *Roster) Bytes() []byte {
 // Merge adds the acts in another's Bytes, as far as the first that is forged.
 func (r *Roster) Merge(data []byte) *Roster {
 	var acts []act
-	for s, a := cryptobyte.String(data), cryptobyte.String(nil); s.ReadUint16LengthPrefixed(&a); {
+	for s, a := cryptobyte.String(data), cryptobyte.String(nil); s.ReadUint16LengthPrefixed(&a) && act(a).wellFormed(); {
 		if _, known := slices.BinarySearchFunc(r.acts, act(a), compare); !known {
 			acts = append(acts, act(a))
 		}
@@ -173,7 +175,7 @@ func (r *Roster) take(acts []act, role Role) *Roster {
 		if signer.Role != role || counts[signer.ID] >= maxActs {
 			continue
 		}
-		if len(a) > maxActSize || len(seal.Signed(a).Body()) < actHead || !signer.Public.Verify(r.place, seal.Signed(a)) {
+		if !signer.Public.Verify(r.place, seal.Signed(a)) {
 			break
 		}
 		counts[signer.ID]++
