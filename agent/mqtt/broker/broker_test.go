@@ -206,9 +206,21 @@ func TestCredentialsAreMadeOnce(t *testing.T) {
 	info, err := os.Stat(path)
 	require.NoError(t, err)
 	require.EqualValues(t, 0o600, info.Mode().Perm())
-	require.NoError(t, os.WriteFile(path, []byte("\n"), 0o600))
-	_, err = broker.SubscriberCredentials(dir)
-	require.ErrorContains(t, err, "is empty")
+}
+
+func TestADamagedFileDoesNotKeepTheBrokerFromStarting(t *testing.T) {
+	for _, damage := range []string{"", "\n", strings.Repeat("\x00", 27)} {
+		dir := t.TempDir()
+		for _, name := range []string{"broker.password", "broker-doors.password", "broker.pem", "broker-devices.json"} {
+			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(damage), 0o600))
+		}
+		b, err := broker.New(broker.Options{Listen: ":0", DataDir: dir})
+		require.NoError(t, err)
+		require.NoError(t, b.Close())
+		c, err := broker.KeyholderCredentials(dir)
+		require.NoError(t, err)
+		require.Regexp(t, "^[A-Z2-7]{26}$", c.Password.Reveal())
+	}
 }
 
 func TestClientsReachTheDaemonAndNeverEachOther(t *testing.T) {

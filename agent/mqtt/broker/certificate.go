@@ -4,12 +4,10 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net"
-	"os"
 	"path/filepath"
 	"time"
 
 	"lintel/agent/lan"
-	"lintel/store/durable"
 )
 
 // Other doors pin the certificate, so it is never renewed, and its dates owe
@@ -23,20 +21,13 @@ func (o Options) Certificate() (*tls.Certificate, error) {
 	if o.Plain || lan.IsLoopback(host) {
 		return nil, nil
 	}
-	path := filepath.Join(o.DataDir, "broker.pem")
-	err := durable.CreateOnce(path, func(temp string) error {
-		made, err := lan.SelfSigned("Lintel's broker on "+o.Device, append(lan.Names(), lan.Reachable(host)), validFrom, validUntil)
-		if err != nil {
-			return err
-		}
-		return os.WriteFile(temp, made, 0o600)
-	})
+	certificate, err := keep(filepath.Join(o.DataDir, "broker.pem"),
+		func() ([]byte, error) {
+			return lan.SelfSigned("Lintel's broker on "+o.Device, append(lan.Names(), lan.Reachable(host)), validFrom, validUntil)
+		},
+		func(pem []byte) (tls.Certificate, error) { return tls.X509KeyPair(pem, pem) })
 	if err != nil {
-		return nil, fmt.Errorf("make the embedded broker's certificate: %w", err)
-	}
-	certificate, err := tls.LoadX509KeyPair(path, path)
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w; delete it for a new certificate, and give its fingerprint to the other doors", path, err)
+		return nil, fmt.Errorf("the embedded broker's certificate: %w", err)
 	}
 	return &certificate, nil
 }

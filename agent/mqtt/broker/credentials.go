@@ -3,13 +3,12 @@ package broker
 import (
 	"crypto/rand"
 	"crypto/subtle"
+	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"lintel/secret"
-	"lintel/store/durable"
 )
 
 const (
@@ -36,18 +35,20 @@ func KeyholderCredentials(dataDir string) (Credentials, error) {
 
 // stored makes the password on first use.
 func stored(user, path string) (Credentials, error) {
-	if err := durable.WriteOnce(path, []byte(rand.Text()+"\n")); err != nil {
-		return Credentials{}, fmt.Errorf("create the embedded broker's password: %w", err)
-	}
-	content, err := os.ReadFile(path)
+	password, err := keep(path, func() ([]byte, error) { return []byte(rand.Text() + "\n"), nil }, parsePassword)
 	if err != nil {
-		return Credentials{}, fmt.Errorf("read the embedded broker's password: %w", err)
-	}
-	password := strings.TrimSpace(string(content))
-	if password == "" {
-		return Credentials{}, fmt.Errorf("%s is empty; delete it, and a new password will be made", path)
+		return Credentials{}, fmt.Errorf("the embedded broker's password: %w", err)
 	}
 	return Credentials{User: user, Password: secret.New(password)}, nil
+}
+
+// parsePassword refuses what a power cut leaves: nothing, or zeros.
+func parsePassword(content []byte) (string, error) {
+	password := strings.TrimSpace(string(content))
+	if password == "" || strings.ContainsRune(password, 0) {
+		return "", errors.New("the file holds none")
+	}
+	return password, nil
 }
 
 func (c Credentials) admit(user, password []byte) bool {
