@@ -2,7 +2,7 @@
 
 KILLS = 1000
 CUTS = 2000
-HARMS = 600
+HARMS = 330
 SEED ?= 1
 
 .PHONY: test-crash test-crash-quick

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"path"
@@ -19,7 +20,7 @@ func (p *People) Copy(take Copier) error {
 	p.Scrub(context.Background())
 	db := p.db.Load()
 	if db == nil || db.inMemory {
-		return p.Check()
+		return cmp.Or(p.Check(), errReplaced)
 	}
 	err := p.pinned(db, func() {}, func(tx *bolt.Tx) error {
 		// The keys are read later than the records, so none is missing.

@@ -165,9 +165,23 @@ func ensureHolds(path string, content []byte) (changed bool, err error) {
 	return true, durable.Overwrite(path, content)
 }
 
-// write puts runs of slots, by their place, in both files. One that is missing holds no key, and is left to mend.
+// write puts runs of slots, by their place, in both files.
 func (k *keyring) write(runs map[int64][]slot) error {
-	touched, written := k.touched(), false
+	touched := k.touched()
+	err := k.writeBoth(runs)
+	switch {
+	case touched: // Whoever mends them reports that.
+	case err != nil:
+		k.mend() // or half a write would pass for damage
+	default:
+		k.stamps = k.currentStamps()
+	}
+	return err
+}
+
+// writeBoth passes over one file that is missing, and so holds no key.
+func (k *keyring) writeBoth(runs map[int64][]slot) error {
+	missing := keysError(k.paths[0], "is missing")
 	for _, path := range k.paths {
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -183,15 +197,9 @@ func (k *keyring) write(runs map[int64][]slot) error {
 		if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 			return err
 		}
-		written = true
+		missing = nil
 	}
-	if !written {
-		return keysError(k.paths[0], "is missing")
-	}
-	if !touched {
-		k.stamps = k.currentStamps()
-	}
-	return nil
+	return missing
 }
 
 func explainMissing(path string, err error) error {

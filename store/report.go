@@ -40,10 +40,11 @@ func (p *People) repairs() []string {
 func (p *People) report(format string, args ...any) {
 	p.reports.mu.Lock()
 	defer p.reports.mu.Unlock()
-	p.reports.unsaved = append(p.reports.unsaved, time.Now().Format(time.DateTime+" MST: ")+fmt.Sprintf(format, args...))
-	lines := p.repairs()
-	lines = lines[max(0, len(lines)-maxReports):]
+	p.reports.unsaved = append(newest(p.reports.unsaved), time.Now().Format(time.DateTime+" MST: ")+fmt.Sprintf(format, args...))
+	lines := newest(p.repairs())
 	if durable.Replace(filepath.Join(p.dir, ReportFile), []byte(strings.Join(lines, "\n")+"\n")) == nil {
 		p.reports.unsaved = nil
 	}
 }
+
+func newest(lines []string) []string { return lines[max(0, len(lines)-maxReports):] }

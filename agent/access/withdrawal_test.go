@@ -66,3 +66,11 @@ func TestADamagedWithdrawalSuspends(t *testing.T) {
 	s.stopped(store.RestoreFallback)
 	require.Equal(t, "suspended", s.verdict(ada, ""))
 }
+
+func TestALostPermitSuspends(t *testing.T) {
+	s := newSite(t)
+	ada := s.add("Ada", Edit{Lists: frontDoor})
+	require.NoError(t, s.people.Commit(store.Batch{Permits: map[string][]byte{ada: []byte(store.LostPermit)}}))
+	s.restart()
+	require.Equal(t, "suspended", s.verdict(ada, ""))
+}
