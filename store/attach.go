@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,12 +24,13 @@ type inspection struct {
 func (p *People) inspect(thorough bool) (in inspection, err error) {
 	var format, stored []byte
 	walk := pages{see: func(r record) error {
-		if r.bucket != string(metaBucket) {
+		switch {
+		case r.bucket != string(metaBucket):
 			in.sums.add(r)
-		} else if string(r.key) == string(versionKey) {
-			format = append(format, r.value...)
-		} else if string(r.key) == string(tallyKey) {
-			stored = append(stored, r.value...)
+		case bytes.Equal(r.key, versionKey):
+			format = bytes.Clone(r.value)
+		case bytes.Equal(r.key, tallyKey):
+			stored = bytes.Clone(r.value)
 		}
 		return nil
 	}}
@@ -115,7 +117,7 @@ func (p *People) attach(thorough bool) error {
 	p.tally.Store(want)
 	p.stamp, p.log, p.failure = stampOf(db.path), nil, db.readOnly
 	if p.failure != nil {
-		return nil
+		return nil //nolint:nilerr // it can still be read
 	}
 	if logWhole {
 		p.resumeLog(log, logged, mark)
@@ -149,7 +151,7 @@ func (p *People) mend(cause error) error {
 		old.abandon()
 	}
 	if err := p.attach(true); err != nil {
-		p.failure = fmt.Errorf("%v, and cannot be restored now: %w. Doors go on from memory, but nothing can be changed; restart Lintel", cause, err)
+		p.failure = fmt.Errorf("%s, and cannot be restored now: %w. Doors go on from memory, but nothing can be changed; restart Lintel", cause.Error(), err)
 	}
 	return p.failure
 }

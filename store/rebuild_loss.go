@@ -65,7 +65,7 @@ func (r *rebuilding) distrust(doubted record) error {
 	case doubted.bucket == peopleBucket:
 		person, err := r.people.decrypt(key, r.get(peopleBucket, key), new([]byte))
 		if err != nil || len(person.Templates) == 0 {
-			return nil // They are erased, or have no face to lose.
+			return nil //nolint:nilerr // they are erased, or have no face to lose.
 		}
 		person.Templates, r.faceless = nil, append(r.faceless, key)
 		if err := r.deleteAll(cropsBucket, key); err != nil {
@@ -84,7 +84,7 @@ func (r *rebuilding) distrust(doubted record) error {
 func (r *rebuilding) lookFor(id string) error {
 	aead, err := r.people.keys.cipher(id)
 	if err != nil {
-		return nil
+		return nil //nolint:nilerr // without a key they are nobody
 	}
 	if r.get(peopleBucket, id) == nil {
 		if r.lacking[record{bucket: peopleBucket, key: []byte(id)}.shard()] {

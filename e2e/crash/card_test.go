@@ -163,9 +163,10 @@ func TestBytesWritten(t *testing.T) {
 		var events int
 		for _, kind := range []string{"start", "enrolment", "suspension", "removal", "unlock"} {
 			count := min(100, *kills/5)
-			if kind == "start" {
+			switch kind {
+			case "start":
 				count = 0
-			} else if kind == "removal" {
+			case "removal":
 				count = min(count, len(w.acknowledged.named("person"))-3)
 			}
 			for range count {

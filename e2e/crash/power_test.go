@@ -141,12 +141,12 @@ func cutDaemon(s *site) {
 	// The test must fail a program that leaves out a sync.
 	failed := tally{}
 	for _, file := range []string{"people.db", "people.log", "people.keys", "journal.db"} {
-		failed[file] = len(r.cutPower(10, func(path string) bool {
+		failed[file] = len(r.cutPower(12, func(path string) bool {
 			return strings.HasPrefix(filepath.Base(path), file) && !strings.HasSuffix(path, ".new")
 		}))
 		require.Positive(s, failed[file], file)
 	}
-	s.figure("with one file's syncs left out, so many of 10 cuts fail: %s", failed)
+	s.figure("with one file's syncs left out, so many of 12 cuts fail: %s", failed)
 }
 
 func cutReembedding(s *site) {
