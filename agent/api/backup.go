@@ -36,7 +36,7 @@ func (s *Service) backUp(ctx context.Context, m backup.Manifest, w io.Writer) (b
 	dir, buffered := string(s.Config.DataDir), bufio.NewWriterSize(w, backupPiece)
 	others := backup.OtherFiles(dir, string(s.Config.CacheDir), string(wiring.RecordOf(dir)))
 	// The journal first, so that no picture in it lacks its key.
-	if err := backup.Pack(buffered, m, s.events.Copy, s.people.Copy, others); err != nil {
+	if err := backup.Pack(buffered, &m, s.events.Copy, s.people.Copy, others); err != nil {
 		return m, err
 	}
 	return m, buffered.Flush()

@@ -39,8 +39,8 @@ type Manifest struct {
 	Configuration []byte `json:"configuration,omitempty"`
 }
 
-// Pack writes the manifest, and the files that each source hands over.
-func Pack(w io.Writer, m Manifest, sources ...func(store.Copier) error) error {
+// Pack completes and writes the manifest, and then the files that each source hands over.
+func Pack(w io.Writer, m *Manifest, sources ...func(store.Copier) error) error {
 	archive := tar.NewWriter(w)
 	add := func(name string, size int64, content io.WriterTo) error {
 		err := archive.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: m.Time})

@@ -54,7 +54,7 @@ func TestWhatIsPackedBesideTheStore(t *testing.T) {
 	}
 	require.NoError(t, os.Symlink("broker.password", filepath.Join(dir, "link")))
 	var archive bytes.Buffer
-	require.NoError(t, Pack(&archive, Manifest{}, OtherFiles(dir, filepath.Join(dir, "cache"))))
+	require.NoError(t, Pack(&archive, &Manifest{}, OtherFiles(dir, filepath.Join(dir, "cache"))))
 	got, err := unpack(&archive)
 	require.NoError(t, err)
 	require.Equal(t, want, got)
