@@ -98,8 +98,10 @@ func TestAnOlderDatabaseCopiedBackUndoesNothing(t *testing.T) {
 
 	require.NoError(t, os.Remove(filepath.Join(s.data, "recovery.txt")))
 	_, w.client = s.serve()
+	s.quiet()
 	require.NoError(t, os.WriteFile(path, older, 0o600))
-	s.eventually("the daemon reports it", func() bool { return strings.Contains(s.must("events", "--type", "health"), "older copy") })
+	// It may look while the copy is half made, and then says "damaged".
+	s.eventually("the daemon reports it", func() bool { return strings.Contains(s.must("events", "--type", "health"), "nothing was lost") })
 	require.NoError(t, w.do("suspension"))
 	w.settle(forgetRepairs(read(t.Context(), w.client)))
 }
