@@ -38,3 +38,10 @@ func (r Replica) NotOf(model string) []string {
 	defer r.g.mu.RUnlock()
 	return slices.Collect(maps.Keys(maps.Collect(r.g.index.NotOf(model))))
 }
+
+// Templates counts everyone's.
+func (r Replica) Templates() int {
+	r.g.mu.RLock()
+	defer r.g.mu.RUnlock()
+	return r.g.index.Size()
+}

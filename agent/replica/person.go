@@ -20,7 +20,7 @@ const (
 	// A template's fact is its crop's digest and then itself. It never changes: each
 	// device may embed the crop anew, and keeps that to itself.
 	templatePrefix = "template/"
-	// mostShared is the number of people up to which crops are kept on the broker. Beyond it they go on request.
+	// Up to mostShared templates, a new one's crop is put on the broker. Beyond that they go on request.
 	mostShared = 1000
 )
 
@@ -54,7 +54,7 @@ func (r *Replica) personFacts(id string, last access.Facts) (access.Facts, error
 			facts[key] = value
 		}
 	}
-	if removed > 0 || added > 0 && r.gallery.Count() <= mostShared {
+	if removed > 0 || added > 0 && r.gallery.Replica().Templates() <= mostShared {
 		r.Node.Share(id)
 	}
 	return facts, facts.AddPermit(h.Permit, last)

@@ -74,3 +74,9 @@ func (r *Replica) detach(p Place) error {
 	}
 	return errors.Join(r.loadLockdown(), r.SetPlace(p))
 }
+
+// HoldsASite reports whether a site's records are here.
+func (r *Replica) HoldsASite() bool {
+	kept, _ := r.Kept(policyID)
+	return kept != nil
+}

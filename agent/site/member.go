@@ -44,19 +44,20 @@ type Member struct {
 	moving  sync.Mutex
 	joining atomic.Bool
 	// news counts the deliveries from the site.
-	news atomic.Int64
+	news     atomic.Int64
+	receipts receipts
 }
 
 // Open connects to nothing. With store.ErrDamaged it still returns a member.
 func Open(o Options) (*Member, error) {
-	m := &Member{Options: o}
+	m := &Member{Options: o, receipts: receipts{tell: o.Received}}
 	var damage, err error
 	if m.replica, damage = replica.Open(o.People, o.Gallery, o.Book); damage != nil && !errors.Is(damage, store.ErrDamaged) {
 		return nil, damage
 	}
 	m.node, err = fleet.Open(fleet.Options{
 		Name: o.Device, Local: settling{m.replica, m}, Log: o.Log, Note: m.ownDoors, Lasting: replica.Lasting(),
-		Dial:   func(ctx context.Context) (fleet.Link, error) { return m.daemon.Load().Dial(ctx) },
+		Dial:   m.dial,
 		Answer: func(_ context.Context, _ string, request []byte) ([]byte, error) { return o.Answer(request) },
 	})
 	if err != nil {
@@ -67,8 +68,13 @@ func Open(o Options) (*Member, error) {
 	m.settleNow()
 	m.follow(m.node.Status())
 	o.People.SetGuard(m.mayEdit)
+	if m.Role() == "" && m.replica.HoldsASite() {
+		damage = errors.Join(damage, errLostPlace)
+	}
 	return m, damage
 }
+
+var errLostPlace = errors.New("this device has a site's people, and has lost its place in that site, so their doors stay shut; expel it at a manager, and have it join again with --erase")
 
 // Role is empty outside a site. It never waits.
 func (m *Member) Role() fleet.Role { return m.node.Role() }
@@ -78,7 +84,7 @@ func (m *Member) received(r replica.Receipt) {
 	if r.Lockdown {
 		m.recheckDoors()
 	}
-	m.Received(r)
+	m.receipts.add(r)
 }
 
 var errExpelled = refusal.Forbidden.Errorf("this device has been expelled from its site, so it lets nobody in and changes nobody; run `lintel fleet leave`, and then join again if that is wanted")

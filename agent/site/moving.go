@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"lintel/agent/access"
 	"lintel/agent/fleet"
 	"lintel/agent/refusal"
 	"lintel/agent/replica"
@@ -70,8 +71,8 @@ func (m *Member) Join(ctx context.Context, code string, erase bool) (erased int,
 
 // checkName refuses a name that could not stand in a list of doors.
 func checkName(device string) error {
-	if strings.ContainsAny(device, ",;|") || device != strings.TrimSpace(device) {
-		return refusal.Invalid.Errorf("in a site a door is known by its device's name, so that may hold no comma, semicolon or bar; change `device` in the configuration")
+	if strings.ContainsAny(device, access.Separators+" ") {
+		return refusal.Invalid.Errorf("in a site a door is known by its device's name, so that may hold no space, comma, semicolon or bar; change `device` in the configuration")
 	}
 	return nil
 }

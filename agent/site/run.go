@@ -31,6 +31,7 @@ func (m *Member) Start(d Daemon) func(context.Context) error {
 	m.daemon.Store(&d)
 	return func(ctx context.Context) error {
 		defer m.daemon.Store(nil)
+		defer m.receipts.flush()
 		var workers sync.WaitGroup
 		defer workers.Wait()
 		ctx, cancel := context.WithCancel(ctx)
@@ -41,11 +42,20 @@ func (m *Member) Start(d Daemon) func(context.Context) error {
 	}
 }
 
+var errNoDaemon = refusal.Unavailable.Errorf("the daemon is not running, and only it speaks to the broker; start it with `lintel serve`")
+
 func (m *Member) needDaemon() error {
 	if m.daemon.Load() == nil {
-		return refusal.Unavailable.Errorf("the daemon is not running, and only it speaks to the broker; start it with `lintel serve`")
+		return errNoDaemon
 	}
 	return nil
+}
+
+func (m *Member) dial(ctx context.Context) (fleet.Link, error) {
+	if d := m.daemon.Load(); d != nil {
+		return d.Dial(ctx)
+	}
+	return nil, errNoDaemon
 }
 
 func (m *Member) recheckDoors() {
@@ -72,6 +82,7 @@ func (m *Member) watch(ctx context.Context, d Daemon) {
 	var since time.Time
 	clashing, news := false, int64(-1)
 	for second := time.Tick(time.Second); ; {
+		m.receipts.flush()
 		s := m.refresh()
 		if s.Role != was.Role || s.Connected != was.Connected {
 			m.replica.Wake()

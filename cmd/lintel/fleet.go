@@ -17,23 +17,21 @@ import (
 
 func (a *app) fleetCommand() *cobra.Command {
 	c := parent("fleet", "Share people and rules among the devices of a site",
-		a.simple("status", "Show the site's devices, how stale each is, and which erasures it has not confirmed", func(ctx context.Context, _ []string) error {
-			return showFleet(ctx, a, api.GetFleet, api.None{}, "")
-		}),
+		a.simple("status", "Show the site's devices, how stale each is, and which erasures it has not confirmed", a.showFleet),
 		a.simple("init", "Found a site, with this device as its manager and these people as its own", func(ctx context.Context, _ []string) error {
-			return showFleet(ctx, a, api.FoundFleet, api.None{}, "The site is founded. Add a device with `lintel fleet invite`.")
+			return changeFleet(ctx, a, api.FoundFleet, api.None{}, "The site is founded. Add a device with `lintel fleet invite`.")
 		}),
 		a.simple("invite", "Print a code with which one device can join", a.invite),
 		a.joinCommand(),
 		a.simple("promote DEVICE", "Make a plain door a manager, which can change people and rules", func(ctx context.Context, args []string) error {
-			return showFleet(ctx, a, api.PromoteDevice, args[0], "")
+			return changeFleet(ctx, a, api.PromoteDevice, args[0], plain(args[0])+" is a manager.")
 		}),
 		a.expelCommand(), a.leaveCommand(),
 		a.simple("lockdown", "Let nobody in at any door of the site", func(ctx context.Context, _ []string) error {
-			return showFleet(ctx, a, api.BeginSiteLockdown, api.None{}, "A device that is cut off follows when it is back; `lintel fleet status` shows which are in step.")
+			return changeFleet(ctx, a, api.BeginSiteLockdown, api.None{}, "The site is in lockdown. A device that is cut off follows when it is back; `lintel fleet status` shows which are in step.")
 		}),
 		a.simple("end-lockdown", "End the site's lockdown", func(ctx context.Context, _ []string) error {
-			return showFleet(ctx, a, api.EndSiteLockdown, api.None{}, "")
+			return changeFleet(ctx, a, api.EndSiteLockdown, api.None{}, "The site's lockdown has ended.")
 		}),
 		a.siteEventsCommand())
 	c.Example = `  lintel fleet init          at the first device
@@ -42,14 +40,22 @@ func (a *app) fleetCommand() *cobra.Command {
 	return c
 }
 
-// showFleet does an operation, and prints the site as it then stands.
-func showFleet[In any](ctx context.Context, a *app, op api.Operation[In, site.Status], in In, advice string) error {
+func (a *app) showFleet(ctx context.Context, _ []string) error {
+	status, err := ask(ctx, a, api.GetFleet, api.None{})
+	if err == nil {
+		a.out.result(status, "%s", describeFleet(status))
+	}
+	return err
+}
+
+// changeFleet does an operation, and prints done or, with --json, the site as it then stands.
+func changeFleet[In any](ctx context.Context, a *app, op api.Operation[In, site.Status], in In, done string) error {
 	status, err := ask(ctx, a, op, in)
 	if err != nil {
 		return err
 	}
-	if a.out.result(status, "%s", describeFleet(status)); advice != "" {
-		a.out.note("%s", advice)
+	if a.out.result(status, "%s", done); status.Role != "" && !status.Running {
+		a.out.note("The daemon is not running, so no other device hears of this until it is.")
 	}
 	return nil
 }
@@ -72,7 +78,7 @@ func (a *app) joinCommand() *cobra.Command {
 				return err
 			}
 		}
-		return showFleet(ctx, a, api.JoinFleet, joining, "This device has joined, and the site's people are on their way. Give them its doors at a manager.")
+		return changeFleet(ctx, a, api.JoinFleet, joining, "This device has joined, and the site's people are on their way. Give them its doors at a manager.")
 	})
 	c.Args = needs(0, 1)
 	c.Flags().BoolVar(&joining.Erase, "erase", false, "erase the people and rules that this device has of its own")
@@ -82,8 +88,8 @@ func (a *app) joinCommand() *cobra.Command {
 func (a *app) expelCommand() *cobra.Command {
 	var keep []string
 	c := a.simple("expel DEVICE", "Shut a device out of the site for good, as when it has been stolen", func(ctx context.Context, args []string) error {
-		return showFleet(ctx, a, api.ExpelDevice, api.Expulsion{Device: args[0], Keep: keep},
-			"It learns nothing new from now on, and still holds what it had. If it was stolen, replace the cards and PINs, and its password for the broker.")
+		return changeFleet(ctx, a, api.ExpelDevice, api.Expulsion{Device: args[0], Keep: keep},
+			plain(args[0])+" is expelled, with any device that it invited and that was not kept.\nIt learns nothing new, and still holds what it had. If it was stolen, replace the cards and PINs, and its password for the broker.")
 	})
 	c.Flags().StringSliceVar(&keep, "keep", nil, "of the devices that an expelled manager invited, which go with it, keep these `names`")
 	return c
@@ -99,7 +105,7 @@ func (a *app) leaveCommand() *cobra.Command {
 		if erase == keep {
 			return usageError{errors.New("say what becomes of the site's people and rules on this device: --erase, or at a manager --keep")}
 		}
-		return showFleet(ctx, a, api.LeaveFleet, api.Leaving{People: fate}, "If the site goes on, expel this device at a manager, which still counts on it.")
+		return changeFleet(ctx, a, api.LeaveFleet, api.Leaving{People: fate}, "This device stands alone. If the site goes on, expel this device at a manager, which still counts on it.")
 	})
 	c.Flags().BoolVar(&erase, "erase", false, "erase the site's people and rules from this device")
 	c.Flags().BoolVar(&keep, "keep", false, "keep them as this device's own; it will hear of no later removal")

@@ -12,6 +12,7 @@ import { manages } from './words.js';
 /** @typedef {import('../public/api.js').Schemas} Schemas */
 /** @typedef {() => unknown} Done */
 
+/** Makes a code, and shows it. */
 export async function invite() {
   const { code, expires } = await api('post', 'fleet/invitations');
   dialog('Invite a device',

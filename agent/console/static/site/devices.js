@@ -8,7 +8,7 @@ import { badge, button, card, row, symbol } from '../ui/parts.js';
 import { poll, redraw } from '../ui/refresh.js';
 import { may } from '../ui/roles.js';
 import { beginLockdown, endLockdown, expel, invite, leave, promote } from './actions.js';
-import { manages, roleNames, standing } from './words.js';
+import { atManagers, manages, roleNames, standing } from './words.js';
 
 /** @typedef {import('../public/api.js').Schemas} Schemas */
 
@@ -23,11 +23,10 @@ export async function devicesTab({ me, signal, reload }) {
     site = await api('get', 'fleet', { signal });
     if (!site.role) return reload();
     const manager = manages(site.role);
-    const managers = site.devices.filter(({ role }) => manages(role)).map(({ name }) => name);
     redraw(notices,
       site.lockdown && h('p', { class: 'notice warn' }, h('strong', {}, 'The whole site is in lockdown.'), manager && ' It holds at each device that is in step.'),
       ...site.problems.map((problem) => h('p', { class: 'notice bad' }, explain(problem))),
-      site.role === 'door' && h('p', { class: 'notice neutral' }, `This is a plain door. People and rules are changed at a manager: ${managers.join(', ')}.`));
+      site.role === 'door' && h('p', { class: 'notice neutral' }, atManagers(site)));
     redraw(actions,
       manager && admin && button('Invite a device', invite, { class: 'primary', icon: 'plus' }),
       manager && !site.lockdown && may(me, 'operator') && button('Lock down the site', () => beginLockdown(refresh), { class: 'danger', icon: 'lock' }),

@@ -36,3 +36,11 @@ export function standing(site, device) {
   if (device.stale >= 0) return [`Stale for ${span(device.stale)}`, device.stale < 120 ? 'warn' : 'bad'];
   return device.heard >= 0 && !device.this ? ['Catching up', 'warn'] : ['Not in touch', 'bad'];
 }
+
+/**
+ * @param {Schemas['Fleet']} site
+ * @returns {string} What a plain door says of changes.
+ */
+export function atManagers({ devices }) {
+  return `This is a plain door. People and rules are changed at a manager: ${devices.filter(({ role }) => manages(role)).map(({ name }) => name).join(', ')}.`;
+}
