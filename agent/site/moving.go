@@ -128,6 +128,8 @@ func mayLeave(s Status, fate Fate) error {
 		return refusal.Conflict.Errorf("this device founded the site, which cannot go on without it; expel the others first")
 	case fate == Keep && s.Role == fleet.Door:
 		return refusal.Forbidden.Errorf("a plain door cannot keep the site's people, as it would never hear of their removal")
+	case fate == Erase && s.Role == fleet.Manager && !slices.ContainsFunc(s.Devices, func(d Device) bool { return !d.This && d.Role.Manages() && d.InStep }):
+		return refusal.Conflict.Errorf("no other manager is known to have all the changes that were made here; try again once `lintel fleet status` shows one in step, or leave with --keep")
 	case fate != Keep && fate != Erase:
 		return refusal.Invalid.Errorf("say what becomes of the site's people and rules on this device: erase them (--erase) or, at a manager, keep them (--keep)")
 	}

@@ -134,9 +134,11 @@ func TestWhatTwoManagersDoAtOnceEndsSafelyAndVisibly(t *testing.T) {
 	lobby.stop()
 	card := access.Lists{Cards: []string{"12:3456"}}
 	first, second := office.add("Ada", card), lobby.add("Ada", card)
+	_, err := lobby.Leave(Erase, nil)
+	require.ErrorContains(t, err, "no other manager", "its Ada would be lost")
 	office.edit(sue, access.Edit{Suspended: new(true), Until: new("2030-01-01")})
 	lobby.edit(sue, access.Edit{Add: access.Lists{Cards: []string{"1:1"}}, Until: new("2040-01-01")})
-	_, err := office.Gallery.Remove(rex)
+	_, err = office.Gallery.Remove(rex)
 	require.NoError(t, err)
 	_, err = lobby.Gallery.Rename(rex, "Rex II")
 	require.NoError(t, err)
