@@ -39,7 +39,7 @@ func (a *app) doorCommand() *cobra.Command {
 	return parent("door", "List, unlock or lock down the doors", list,
 		a.doorAction("unlock DOOR", "Unlock a door for its usual time, as when testing its relay", api.UnlockDoor),
 		a.doorAction("lock DOOR", "Lock a door now, and end its stay-open hours", api.LockDoor),
-		a.doorAction("lockdown [DOOR]", "Let nobody in, at one door or at all of them", api.BeginLockdown),
+		a.doorAction("lockdown [DOOR]", "Let nobody in, at one door or at all of this device's", api.BeginLockdown),
 		a.doorAction("end-lockdown [DOOR]", "End a lockdown", api.EndLockdown),
 		renamed, a.restoreCommand())
 }

@@ -14,6 +14,7 @@ import { peoplePage } from './people/list.js';
 import { personPage } from './people/person.js';
 import { brand, fill, h } from './public/dom.js';
 import { explain } from './public/form.js';
+import { siteNotice } from './site/notice.js';
 import { sitePage } from './site/page.js';
 import { showAccount } from './system/account.js';
 import { systemPage } from './system/page.js';
@@ -90,7 +91,8 @@ export function start(me) {
     try {
       if (!page || !role) throw new Error('There is no such page.');
       if (!may(me, role)) throw new Error(`This page is for an ${role}. Ask an admin to change your role.`);
-      content = await page({ me, id: decodeURIComponent(id), query: new URLSearchParams(query), signal, reload: () => show(true) });
+      const visit = { me, id: decodeURIComponent(id), query: new URLSearchParams(query), signal, reload: () => show(true) };
+      content = (await Promise.all([siteNotice(section, signal), page(visit)])).flat();
     } catch (error) {
       content = [heading(section ?? 'Lintel'), empty('alert', 'This page cannot be shown', explain(error), button('Try again', show))];
     }

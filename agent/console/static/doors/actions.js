@@ -38,7 +38,7 @@ export function beginLockdown(door, refresh) {
   ask({
     title: door ? 'Lock this door down?' : 'Lock every door down?',
     content: [
-      h('p', {}, 'Lintel will let nobody in at ', h('strong', {}, door ?? 'any door'), ', whatever they show, until an admin ends the lockdown. A restart does not end it.'),
+      h('p', {}, 'Lintel will let nobody in at ', h('strong', {}, door ?? 'any door of this device'), ', whatever they show, until an admin ends the lockdown. A restart does not end it.'),
       h('p', { class: 'quiet' }, 'The exit button and the fire input still unlock. A door that a panel or another system works can still be opened by that.'),
     ],
     verb: 'Begin the lockdown',

@@ -13,7 +13,7 @@ const words = {
   fleet: 'site', site_lockdown: 'site lockdown', init: 'founded', invite: 'code made', join: 'joined', leave: 'left', promote: 'device promoted', expel: 'device expelled',
   upload: 'uploaded', went_back: 'went back',
 };
-const means = { account: '', site: '', token: ' (a token)', command: ' (on the command line)' };
+const means = { account: '', site: ' of the site', token: ' (a token)', command: ' (on the command line)' };
 
 /** @type {import('../shell.js').Page} */
 export async function changesTab({ signal }) {
