@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"syscall"
+
+	"lintel/store/pages"
 )
 
 // inspection is what people.db was found to hold, before bbolt has seen it.
@@ -23,21 +24,21 @@ type inspection struct {
 // Its error is a refusal: the file may be sound, and must be left alone.
 func (p *People) inspect(thorough bool) (in inspection, err error) {
 	var format, stored []byte
-	walk := pages{see: func(r record) error {
+	walk := pages.Walk{See: func(bucket string, key, value []byte) error {
 		switch {
-		case r.bucket != string(metaBucket):
-			in.sums.add(r)
-		case bytes.Equal(r.key, versionKey):
-			format = bytes.Clone(r.value)
-		case bytes.Equal(r.key, tallyKey):
-			stored = bytes.Clone(r.value)
+		case bucket != string(metaBucket):
+			in.sums.add(record{bucket, key, value})
+		case bytes.Equal(key, versionKey):
+			format = bytes.Clone(value)
+		case bytes.Equal(key, tallyKey):
+			stored = bytes.Clone(value)
 		}
 		return nil
 	}}
 	if !thorough && stampOf(p.path()).size > smallFile {
-		walk.skim = func(bucket string) bool { return bucket == cropsBucket }
+		walk.Skim = func(bucket string) bool { return bucket == cropsBucket }
 	}
-	if in.fault = walk.walkPath(p.path()); errors.Is(in.fault, fs.ErrPermission) || errors.Is(in.fault, syscall.EMFILE) {
+	if in.fault = walk.Path(p.path()); errors.Is(in.fault, fs.ErrPermission) || errors.Is(in.fault, syscall.EMFILE) {
 		return in, in.fault
 	}
 	var tallyErr error
@@ -55,7 +56,7 @@ func (p *People) inspect(thorough bool) (in inspection, err error) {
 	if in.tally.Site != p.keys.siteCheck() {
 		return in, keysError(p.keys.paths[0], "belongs to another database")
 	}
-	if walk.skim != nil {
+	if walk.Skim != nil {
 		copy(in.sums[:cropShards], in.tally.Sums[:])
 	}
 	if in.fault == nil && in.sums != in.tally.Sums {
@@ -157,13 +158,3 @@ func (p *People) mend(cause error) error {
 }
 
 func (p *People) path() string { return filepath.Join(p.dir, peopleFile) }
-
-// walkPath is walkFile for a file that may be absent.
-func (w *pages) walkPath(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return w.walkFile(file, stampOf(path).size)
-}

@@ -19,6 +19,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"lintel/store/durable"
+	"lintel/store/pages"
 )
 
 var (
@@ -191,16 +192,16 @@ func (d *database) check() error {
 		}
 	}
 	var format []byte
-	walk := pages{
-		skim: func(string) bool { return d.file.Size() > smallFile },
-		see: func(r record) error {
-			if r.bucket == string(metaBucket) && bytes.Equal(r.key, versionKey) {
-				format = bytes.Clone(r.value)
+	walk := pages.Walk{
+		Skim: func(string) bool { return d.file.Size() > smallFile },
+		See: func(bucket string, key, value []byte) error {
+			if bucket == string(metaBucket) && bytes.Equal(key, versionKey) {
+				format = bytes.Clone(value)
 			}
 			return nil
 		},
 	}
-	fault := walk.walkFile(d.handle, stampOf(d.path).size)
+	fault := walk.File(d.handle, stampOf(d.path).size)
 	err := checkFormat(d.path, format)
 	if err == nil && fault == nil || errors.Is(err, ErrNewer) {
 		return err

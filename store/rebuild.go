@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lintel/store/durable"
+	"lintel/store/pages"
 )
 
 const (
@@ -206,14 +207,15 @@ func (r *rebuilding) salvage() error {
 			return err
 		}
 	}
-	walk := pages{see: func(old record) error {
+	walk := pages.Walk{See: func(bucket string, key, value []byte) error {
+		old := record{bucket, key, value}
 		if old.bucket == string(metaBucket) || !taken[old.shard()] || r.get(old.bucket, string(old.key)) != nil {
 			return nil
 		}
 		return r.take(old)
 	}}
-	_ = walk.walkPath(r.people.path()) // its faults are known
-	return walk.ended
+	_ = walk.Path(r.people.path()) // its faults are known
+	return walk.Ended()
 }
 
 func (r *rebuilding) lacks(shard int) bool {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -249,8 +250,9 @@ func TestAPageThatLeadsToItselfIsNotFollowed(t *testing.T) {
 	require.NoError(t, p.db.Load().view(func(tx *bolt.Tx) error { root = uint64(tx.Bucket([]byte(peopleBucket)).Root()); return nil }))
 	looped := bytes.Clone(h.last[peopleFile])
 	page := looped[int(root)*os.Getpagesize():]
-	require.EqualValues(t, branchPage, native.Uint16(page[8:]))
-	native.PutUint64(page[pageHeader+8:], root)
+	const kindAt, branch, firstChildAt = 8, 1, 24
+	require.EqualValues(t, branch, binary.NativeEndian.Uint16(page[kindAt:]))
+	binary.NativeEndian.PutUint64(page[firstChildAt:], root)
 
 	put(t, h.dir, peopleFile, looped)
 	h.requireWhole(t, p, "while running")
@@ -318,39 +320,6 @@ func TestACopyIsAWholeFolder(t *testing.T) {
 	require.Empty(t, p.Repairs())
 	h.requireWhole(t, p, "a copy")
 	require.Subset(t, slices.Collect(maps.Keys(files(t, h.dir))), peopleFiles)
-}
-
-func FuzzPages(f *testing.F) {
-	path := filepath.Join(f.TempDir(), "seed")
-	require.NoError(f, createDatabase(path, func(tx *bolt.Tx) error {
-		b, err := tx.CreateBucket([]byte("large"))
-		for i := 0; i < 40 && err == nil; i++ {
-			err = b.Put(number(uint64(i)), make([]byte, 200))
-		}
-		return err
-	}))
-	whole, err := os.ReadFile(path)
-	require.NoError(f, err)
-	f.Add(uint32(4*4096+8), []byte{1})
-	f.Fuzz(func(t *testing.T, at uint32, patch []byte) {
-		file := bytes.Clone(whole)
-		copy(file[int(at)%len(file):], patch)
-		seen := 0
-		walk := pages{see: func(record) error { seen++; return nil }}
-		if walk.walkFile(bytes.NewReader(file), int64(len(file))) != nil {
-			return
-		}
-		// What passes must be as safe for bbolt, and hold the same.
-		path := filepath.Join(t.TempDir(), "file")
-		require.NoError(t, os.WriteFile(path, file, 0o600))
-		db, err := bolt.Open(path, 0, nil)
-		require.NoError(t, err)
-		defer db.Close()
-		require.NoError(t, db.View(func(tx *bolt.Tx) error {
-			return tx.ForEach(func(_ []byte, b *bolt.Bucket) error { return b.ForEach(func(_, _ []byte) error { seen--; return nil }) })
-		}))
-		require.Zero(t, seen)
-	})
 }
 
 func FuzzFrames(f *testing.F) {

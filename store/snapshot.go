@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"lintel/store/durable"
+	"lintel/store/pages"
 )
 
 const (
@@ -136,18 +137,23 @@ func (p *People) pinned(db *database, note func(), read func(*bolt.Tx) error) er
 // everyRecord gives see all the records, and fails if they do not add up to t.
 func everyRecord(db *database, tx *bolt.Tx, t *tally, see func(record) error) error {
 	var found sums
-	walk := pages{see: func(r record) error {
-		if r.bucket == string(metaBucket) {
+	walk := pages.Walk{See: func(bucket string, key, value []byte) error {
+		if bucket == string(metaBucket) {
 			return nil
 		}
+		r := record{bucket, key, value}
 		found.add(r)
 		return see(r)
 	}}
-	err := walk.walkTx(db, tx)
-	if err == nil && found != t.Sums {
+	switch fault := walk.Tx(db.handle, tx); {
+	case walk.Ended() != nil:
+		return walk.Ended()
+	case fault != nil:
+		return db.damaged(fault)
+	case found != t.Sums:
 		return db.damaged(errSums)
 	}
-	return err
+	return nil
 }
 
 var errSums = errors.New("its records do not fit their checksums")

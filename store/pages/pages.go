@@ -1,4 +1,6 @@
-package store
+// Package pages reads a bbolt file without trusting it. bbolt follows a page that leads
+// back to itself until the process dies, which no recover can stop, and so does its own Check.
+package pages
 
 import (
 	"bytes"
@@ -8,6 +10,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"io"
+	"os"
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
@@ -28,14 +31,12 @@ const (
 
 var native = binary.NativeEndian
 
-// pages walks a bbolt file without trusting it. bbolt follows a page that leads
-// back to itself until the process dies, which no recover can stop, and so does its own Check.
-// A walk goes on past a bad page, so that the rest can be saved.
-type pages struct {
-	// skim, if set, names the buckets of which only the branches are read.
-	skim func(bucket string) bool
-	// see, if set, is given each record, which it must not keep. Its error ends the walk.
-	see func(record) error
+// Walk is one pass over a file. It goes on past a bad page, so that the rest can be saved.
+type Walk struct {
+	// Skim, if set, names the buckets of which only the branches are read.
+	Skim func(bucket string) bool
+	// See, if set, is given each record, which it must not keep. Its error ends the walk.
+	See func(bucket string, key, value []byte) error
 
 	file         io.ReaderAt
 	size         uint64
@@ -44,8 +45,22 @@ type pages struct {
 	fault, ended error
 }
 
-// walkFile checks a file that nobody is writing.
-func (w *pages) walkFile(file io.ReaderAt, size int64) error {
+// Path is File for a file that may be absent.
+func (w *Walk) Path(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	return w.File(file, info.Size())
+}
+
+// File checks a file that nobody is writing. It returns See's error, or else the first fault.
+func (w *Walk) File(file io.ReaderAt, size int64) error {
 	w.file = file
 	meta := newestMeta(file)
 	if meta == nil {
@@ -63,15 +78,16 @@ func (w *pages) walkFile(file io.ReaderAt, size int64) error {
 	return cmp.Or(w.ended, w.fault)
 }
 
-// walkTx checks the pages that tx keeps from being written.
-func (w *pages) walkTx(d *database, tx *bolt.Tx) error {
-	w.file, w.size = d.handle, uint64(tx.DB().Info().PageSize)
+// Tx is File for the pages that tx keeps from being written.
+func (w *Walk) Tx(file io.ReaderAt, tx *bolt.Tx) error {
+	w.file, w.size = file, uint64(tx.DB().Info().PageSize)
 	w.reached = make([]bool, uint64(tx.Size())/w.size)
-	if w.node(&tree{}, uint64(tx.Cursor().Bucket().Root()), 0, nil, nil); w.ended == nil && w.fault != nil {
-		return d.damaged(w.fault)
-	}
-	return w.ended
+	w.node(&tree{}, uint64(tx.Cursor().Bucket().Root()), 0, nil, nil)
+	return cmp.Or(w.ended, w.fault)
 }
+
+// Ended is the error of See's that ended the walk, if any.
+func (w *Walk) Ended() error { return w.ended }
 
 // newestMeta picks, as bbolt does, the later of the two that are whole.
 func newestMeta(file io.ReaderAt) (newest []byte) {
@@ -88,13 +104,13 @@ func newestMeta(file io.ReaderAt) (newest []byte) {
 	return newest
 }
 
-func (w *pages) fail(format string, args ...any) {
+func (w *Walk) fail(format string, args ...any) {
 	if w.fault == nil {
 		w.fault = fmt.Errorf(format, args...)
 	}
 }
 
-func (w *pages) reach(id uint64) bool {
+func (w *Walk) reach(id uint64) bool {
 	if id < 2 || id >= uint64(len(w.reached)) || w.reached[id] {
 		w.fail("page %d is out of range, or used twice", id)
 		return false
@@ -104,7 +120,7 @@ func (w *pages) reach(id uint64) bool {
 }
 
 // read gives a page with its overflow, which is valid until the next of that depth, or nil.
-func (w *pages) read(id uint64, depth int) []byte {
+func (w *Walk) read(id uint64, depth int) []byte {
 	if depth >= maxDepth {
 		w.fail("page %d lies too deep", id)
 		return nil
@@ -135,7 +151,7 @@ type tree struct {
 }
 
 // node walks a page, whose keys must lie from low to below high.
-func (w *pages) node(t *tree, id uint64, depth int, low, high []byte) {
+func (w *Walk) node(t *tree, id uint64, depth int, low, high []byte) {
 	if w.ended != nil {
 		return
 	}
@@ -146,9 +162,9 @@ func (w *pages) node(t *tree, id uint64, depth int, low, high []byte) {
 	}
 }
 
-func (w *pages) elements(t *tree, page []byte, depth int, low, high []byte) bool {
+func (w *Walk) elements(t *tree, page []byte, depth int, low, high []byte) bool {
 	list, leaf, ok := parsePage(page)
-	if leaf && t.name != "" && w.skim != nil && w.skim(t.name) {
+	if leaf && t.name != "" && w.Skim != nil && w.Skim(t.name) {
 		t.skimmed = depth
 	}
 	for i, e := range list {
@@ -166,14 +182,14 @@ func (w *pages) elements(t *tree, page []byte, depth int, low, high []byte) bool
 			ok = e.flags == bucketFlag && len(e.value) >= bucketHeader && w.bucket(string(e.key), e.value, depth+1) && ok
 		case e.flags != 0:
 			ok = false
-		case w.see != nil && w.ended == nil:
-			w.ended = w.see(record{t.name, e.key, e.value})
+		case w.See != nil && w.ended == nil:
+			w.ended = w.See(t.name, e.key, e.value)
 		}
 	}
 	return ok
 }
 
-func (w *pages) bucket(name string, value []byte, depth int) bool {
+func (w *Walk) bucket(name string, value []byte, depth int) bool {
 	if root := native.Uint64(value); root != 0 {
 		w.node(&tree{name: name}, root, depth, nil, nil)
 		return true
@@ -213,7 +229,7 @@ func parsePage(page []byte) (list []element, leaf, ok bool) {
 }
 
 // freelist sees to it that no page in use would be handed out.
-func (w *pages) freelist(id uint64) {
+func (w *Walk) freelist(id uint64) {
 	page := w.read(id, 0)
 	if page == nil {
 		return
