@@ -135,8 +135,8 @@ func TestLivenessOnItsMakersSamples(t *testing.T) {
 
 func TestNoFaceInThePhotoOfAPrintIsLive(t *testing.T) {
 	engine := realEngine(t, models.Int8)
-	// In each, something beside the print is taken for a face.
-	for _, file := range []string{"0001/0001_00_08_03_45.jpg", "0003/0003_01_03_03_392.jpg"} {
+	// In each, the hand that holds the print is taken for a face.
+	for _, file := range []string{"0003/0003_01_01_03_389.jpg", "0003/0003_01_03_03_392.jpg"} {
 		still, err := engine.Survey(picture(t, "datasets/nuaa/print/"+file))
 		require.NoError(t, err)
 		require.Len(t, still.Views, 2)
