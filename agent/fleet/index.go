@@ -80,8 +80,11 @@ func (x *index) all(yield func(entry) bool) {
 	}
 }
 
-func (x *index) hasOrphan(entries []entry) bool {
-	return slices.ContainsFunc(entries, func(e entry) bool { return x.orphan(e.signer) })
+func (x *index) size() (entries int) {
+	for _, shard := range x.shards {
+		entries += len(shard)
+	}
+	return entries
 }
 
 func (x *index) sum(shard byte) seal.Digest {

@@ -229,14 +229,13 @@ func disagreement(devices []*device) string {
 	return ""
 }
 
-// converge returns how long the devices took to agree.
-func converge(t require.TestingT, devices ...*device) time.Duration {
+func converge(t require.TestingT, devices ...*device) {
 	began := time.Now()
 	for {
 		time.Sleep(250 * time.Millisecond)
 		fault := disagreement(devices)
 		if fault == "" {
-			return time.Since(began)
+			return
 		}
 		require.Less(t, time.Since(began), 4*time.Minute, fault)
 	}
@@ -286,4 +285,4 @@ func (r *rig) admit(name string, by *device) *device {
 	return d
 }
 
-func (r *rig) converge() time.Duration { return converge(r.t, r.all...) }
+func (r *rig) converge() { converge(r.t, r.all...) }

@@ -161,7 +161,7 @@ func (c *session) step() time.Duration {
 }
 
 // busy says that the broker does not yet have all that was written here.
-func (c *session) busy() bool { return len(c.unread)+len(c.unsent) > 0 }
+func (c *session) busy() bool { return len(c.unread)+len(c.unsent)+len(c.imported) > 0 }
 
 func (c *session) receiveRoster(data []byte) {
 	if c.brokerRoster = seal.Sum(data); c.brokerRoster == c.roster.Digest {
@@ -203,19 +203,27 @@ func (c *session) turn() time.Duration {
 
 // publishEdits sends what was written here, and then the sums of its shards.
 func (c *session) publishEdits(now time.Time) {
-	if len(c.unsent) > putsAtOnce && now.Before(c.putDue) {
-		return
-	}
-	c.putDue = now.Add(tick)
-	for _, id := range c.unsent.pop(putsAtOnce) {
-		at := c.slot(id)
-		for _, held := range c.putBack(id, seal.Digest{}) {
-			c.link.Publish(c.topics.at(newsKind, at), held, false)
+	due := !now.Before(c.putDue)
+	if due || len(c.unsent) <= putsAtOnce {
+		for _, id := range c.unsent.pop(putsAtOnce) {
+			for _, m := range c.put(id) {
+				c.link.Publish(c.topics.at(newsKind, c.slot(id)), m, false)
+			}
 		}
-		c.shards[at[0]].unsummed = true
+	}
+	if due {
+		c.putDue = now.Add(tick)
+		for _, id := range c.imported.pop(putsAtOnce) {
+			c.put(id)
+		}
 	}
 	if !c.busy() {
 		c.publishSums()
 		c.publishAttachment()
 	}
+}
+
+func (c *session) put(id string) []seal.Signed {
+	c.shards[c.slot(id)[0]].unsummed = true
+	return c.putBack(id, seal.Digest{})
 }

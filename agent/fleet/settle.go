@@ -146,11 +146,18 @@ func (s *site) store(outcomes ...outcome) error {
 		s.fail(fmt.Errorf("store the site's records: %w", err))
 		return err
 	}
+	// Doors will fetch every shard, which is worth it only if the import is a good part of them.
+	importing := len(s.imported) > 0 || len(s.unread) > max(batch, s.index.size()/4)
 	for _, o := range outcomes {
-		s.note(o.ID, s.slot(o.ID), o.erasure, o.copies)
-		if o.written {
+		at := s.slot(o.ID)
+		isNew := len(s.index.at(at)) == 0
+		s.note(o.ID, at, o.erasure, o.copies)
+		switch {
+		case o.written && isNew && importing && !o.Erased:
+			s.imported.push(o.ID)
+		case o.written:
 			s.unsent.push(o.ID)
-		} else if o.Erased && s.role().Manages() {
+		case o.Erased && s.role().Manages():
 			// Its own attachment may have crossed the erasure.
 			s.unshared[o.ID] = true
 		}

@@ -62,6 +62,8 @@ type site struct {
 	unread, failed stack
 	// unsent were written here and have not been published.
 	unsent stack
+	// imported are likewise, but new and many. Doors fetch them at their own pace.
+	imported stack
 	// unshared are attachments to publish, and whether to clear the topic if there is none.
 	unshared map[string]bool
 	unsaved  bool

@@ -27,15 +27,18 @@ func TestAnEditReachesEveryDoorAtOnce(t *testing.T) {
 
 func TestARemovalOvertakesAnImport(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
+		unlock := r.founder.lock()
 		for i := range 1500 {
 			r.founder.set(fmt.Sprint("p", i), "card", "1")
 		}
+		unlock()
 		time.Sleep(2 * tick)
 		r.founder.erase("ada")
 		time.Sleep(2 * tick)
 		require.True(t, r.door.disk.get("ada").Erased)
 		require.Less(t, r.door.Status().Records, 1000)
 		r.converge()
+		require.Less(t, len(r.said("/new/")), 10, "an import is not pushed at the doors")
 	})
 }
 
@@ -148,7 +151,7 @@ func TestAJoiningDoorTakesNoOldRecord(t *testing.T) {
 		r.converge()
 		// The broker keeps the old record, whatever it is sent.
 		r.with(func() {
-			r.withhold = func(_, about string) bool {
+			r.withhold = func(string, string) bool {
 				r.retained[topic] = old
 				return false
 			}
