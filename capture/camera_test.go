@@ -116,7 +116,7 @@ func TestChildDiesWithTheDaemon(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "<nil>", said)
 
-	child := childrenOf(t, daemon.Process.Pid)[0]
+	child := testkit.Children(t, daemon.Process.Pid)[0]
 	require.NoError(t, syscall.Kill(child, syscall.SIGSTOP)) // so that it cannot leave by itself
 	require.NoError(t, daemon.Process.Kill())
 	require.Error(t, daemon.Wait())

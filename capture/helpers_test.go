@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -56,29 +55,9 @@ func withMatrix(mp4 []byte, matrix [4]int32) []byte {
 	return mp4
 }
 
-func readProc(tb testing.TB, pid int, name string) string {
-	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
-	require.NoError(tb, err)
-	return string(data)
-}
-
-func childrenOf(tb testing.TB, parent int) (pids []int) {
-	lists, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))
-	require.NoError(tb, err)
-	for _, list := range lists {
-		data, _ := os.ReadFile(list) // threads come and go
-		for field := range strings.FieldsSeq(string(data)) {
-			pid, err := strconv.Atoi(field)
-			require.NoError(tb, err)
-			pids = append(pids, pid)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(pids)))
-}
-
 func onlyChild(tb testing.TB) int {
 	tb.Helper()
-	pids := childrenOf(tb, os.Getpid())
+	pids := testkit.Children(tb, os.Getpid())
 	require.Len(tb, pids, 1)
 	return pids[0]
 }
@@ -92,7 +71,7 @@ func childCPU(tb testing.TB) time.Duration {
 
 // childMemory is the running child's PSS in megabytes.
 func childMemory(tb testing.TB) float64 {
-	kilobytes, err := strconv.Atoi(regexp.MustCompile(`Pss: +(\d+)`).FindStringSubmatch(readProc(tb, onlyChild(tb), "smaps_rollup"))[1])
+	kilobytes, err := strconv.Atoi(regexp.MustCompile(`Pss: +(\d+)`).FindStringSubmatch(testkit.ProcFile(tb, onlyChild(tb), "smaps_rollup"))[1])
 	require.NoError(tb, err)
 	return float64(kilobytes) / 1024
 }
@@ -108,9 +87,9 @@ func requireNoLeaks(t *testing.T) {
 	before, running := descriptors(), goleak.IgnoreCurrent()
 	t.Cleanup(func() {
 		goleak.VerifyNone(t, running)
-		require.Empty(t, childrenOf(t, os.Getpid()))
+		require.Empty(t, testkit.Children(t, os.Getpid()))
 		require.LessOrEqual(t, descriptors(), before)
-		require.NotContains(t, readProc(t, os.Getpid(), "maps"), "lintel-frame")
+		require.NotContains(t, testkit.ProcFile(t, os.Getpid(), "maps"), "lintel-frame")
 	})
 }
 

@@ -94,7 +94,7 @@ func TestPasswordsWorkAndShowNowhere(t *testing.T) {
 			camera := start(t, source, Options{})
 			camera.frame()
 			child := onlyChild(t)
-			shown := readProc(t, child, "cmdline") + readProc(t, child, "environ") + fmt.Sprintf("%v %+v %#v", source, source, source)
+			shown := testkit.ProcFile(t, child, "cmdline") + testkit.ProcFile(t, child, "environ") + fmt.Sprintf("%v %+v %#v", source, source, source)
 			require.NoError(t, syscall.Kill(child, syscall.SIGQUIT)) // prints every stack
 			shown += camera.change().Error()
 			camera.stop()

@@ -47,7 +47,7 @@ func TestBrowserWorksTheDoors(t *testing.T) {
 	s.launch = board.Start
 	lock, contact := board.Line("GPIO17"), board.Line("GPIO27")
 	contact.Drive(false)
-	address := freeAddress(t)
+	address := testkit.FreeAddress(t)
 	s.listenAt(address)
 	daemon := s.serve()
 	u := signIn(s, browser.New(t), phone)

@@ -8,11 +8,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"lintel/testkit"
 	"lintel/testkit/browser"
 )
 
 func TestBrowserFollowsAnUpdateThroughItsRestarts(t *testing.T) {
-	in, address := install(t), freeAddress(t)
+	in, address := install(t), testkit.FreeAddress(t)
 	// One that ended at once would be gone before the page had noticed.
 	hanging := in.path("hanging")
 	require.NoError(t, os.WriteFile(hanging, []byte("#!/bin/sh\n[ \"$1\" = serve ] && exec sleep 60\n"), 0o755))

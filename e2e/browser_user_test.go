@@ -8,7 +8,6 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"fmt"
-	"net"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -54,13 +53,6 @@ type user struct {
 func newUser(t *testing.T, s *site, view viewport, args ...string) *user {
 	s.serve(append([]string{"--listen", "127.0.0.1:0"}, args...)...)
 	return signIn(s, browser.New(t), view)
-}
-
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 // listenAt changes the file as it now is, so that an open page finds the daemon again after a reload or a restart.

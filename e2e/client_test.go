@@ -6,14 +6,13 @@ import (
 	"io"
 	"maps"
 	"mime"
-	"mime/multipart"
 	"net/http"
 	"net/http/cookiejar"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"lintel/testkit"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
@@ -92,20 +91,7 @@ func (c *apiClient) encode(body any) (kind string, content []byte) {
 		require.NoError(c, err)
 		return "application/json", content
 	case uploadForm:
-		var encoded bytes.Buffer
-		form := multipart.NewWriter(&encoded)
-		for pair := range slices.Chunk(body, 2) {
-			if pair[0] != "file" {
-				require.NoError(c, form.WriteField(pair[0], pair[1]))
-				continue
-			}
-			file, err := os.ReadFile(pair[1])
-			require.NoError(c, err)
-			part, _ := form.CreateFormFile("file", filepath.Base(pair[1]))
-			_, _ = part.Write(file)
-		}
-		require.NoError(c, form.Close())
-		return form.FormDataContentType(), encoded.Bytes()
+		return testkit.Form(c, body...)
 	}
 	return "", nil
 }

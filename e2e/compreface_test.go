@@ -3,7 +3,6 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
-	"mime/multipart"
 	"net/http"
 	"net/url"
 	"os"
@@ -43,17 +42,14 @@ func (s *site) comprefaceAs(role string) comprefaceClient {
 }
 
 func (c comprefaceClient) call(method, path, file string) (answer comprefaceAnswer) {
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
+	var upload []string
 	if file != "" {
-		part, err := form.CreateFormFile("file", filepath.Base(file))
-		require.NoError(c, err)
-		_, _ = part.Write([]byte(c.textOf(file)))
-		require.NoError(c, form.Close())
+		upload = []string{"file", file}
 	}
-	request, err := http.NewRequestWithContext(c.Context(), method, c.base+"/api/v1/recognition/"+path, &body)
+	kind, body := testkit.Form(c, upload...)
+	request, err := http.NewRequestWithContext(c.Context(), method, c.base+"/api/v1/recognition/"+path, bytes.NewReader(body))
 	require.NoError(c, err)
-	request.Header.Set("Content-Type", form.FormDataContentType())
+	request.Header.Set("Content-Type", kind)
 	request.Header.Set("x-api-key", c.key)
 	response, err := http.DefaultClient.Do(request)
 	require.NoError(c, err)

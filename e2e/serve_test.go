@@ -168,7 +168,7 @@ func TestPasswordsWorkAndShowNowhere(t *testing.T) {
 
 	seen := ""
 	for _, pid := range append(daemon.children(), daemon.Process.Pid) {
-		seen += procFile(t, pid, "cmdline") + procFile(t, pid, "environ")
+		seen += testkit.ProcFile(t, pid, "cmdline") + testkit.ProcFile(t, pid, "environ")
 	}
 	camera.Stop()
 	broker.Kill()

@@ -5,12 +5,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -23,7 +20,7 @@ import (
 	"lintel/testkit"
 )
 
-var program = filepath.Join(testkit.Root(), "bin", "lintel")
+var program = testkit.Lintel()
 
 // site is an installation with a data folder of its own.
 type site struct {
@@ -38,8 +35,7 @@ type site struct {
 // bareSite has no way to get the networks.
 func bareSite(t *testing.T) *site {
 	s := &site{T: t, dir: t.TempDir(), program: program, launch: (*exec.Cmd).Start}
-	s.env = append(os.Environ(), "LINTEL_DATA_DIR="+s.path("data"), "LINTEL_CONFIG="+s.path("lintel.yaml"),
-		"LINTEL_CACHE_DIR="+testkit.CacheDir(), "LINTEL_MIRROR="+t.TempDir())
+	s.env = testkit.Environment(s.dir, t.TempDir())
 	s.configure("")
 	return s
 }
@@ -170,9 +166,7 @@ func (s *site) status() *api.DaemonStatus { return run[api.Status](s, "status")[
 
 func (s *site) eventually(what string, holds func() bool) {
 	s.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(50 * time.Millisecond) {
-		require.True(s, time.Now().Before(deadline), "waited in vain until %s", what)
-	}
+	testkit.Await(s, 30*time.Second, what, holds)
 }
 
 func (p *process) output() string {
@@ -191,27 +185,7 @@ func (p *process) stop() {
 	require.NoError(p.site, p.Wait())
 }
 
-func (p *process) children() (pids []int) {
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.Process.Pid))
-	for _, list := range lists {
-		text, _ := os.ReadFile(list)
-		for field := range strings.FieldsSeq(string(text)) {
-			pid, err := strconv.Atoi(field)
-			require.NoError(p.site, err)
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
-
-func procFile(t require.TestingT, pid int, name string) string {
-	f, err := os.Open(fmt.Sprintf("/proc/%d/%s", pid, name))
-	require.NoError(t, err)
-	defer f.Close()
-	text, err := io.ReadAll(f)
-	require.NoError(t, err)
-	return string(text)
-}
+func (p *process) children() []int { return testkit.Children(p.site, p.Process.Pid) }
 
 // clipsOf lists the gesture clips by who is in them.
 var clipsOf = map[string][]string{

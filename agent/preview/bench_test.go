@@ -6,15 +6,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
+	"lintel/testkit"
 	"lintel/testkit/rtspcam"
 )
 
@@ -51,15 +49,15 @@ func BenchmarkCPU(b *testing.B) {
 				}
 				const round = benchFrames * time.Second / 30
 				time.Sleep(round + time.Second) // past the encoded start
-				child := onlyChild(b, daemon)
-				daemonBefore, childBefore, bytesBefore := cpuTime(b, daemon), cpuTime(b, child), received()
+				child := testkit.Children(b, daemon)[0]
+				daemonBefore, childBefore, bytesBefore := testkit.ProcessorTime(b, daemon), testkit.ProcessorTime(b, child), received()
 				for b.Loop() {
 					time.Sleep(round)
 				}
 				seconds := b.Elapsed().Seconds()
 				b.ReportMetric(0, "ns/op")
-				b.ReportMetric(100*(cpuTime(b, daemon)-daemonBefore).Seconds()/seconds, "daemon-%")
-				b.ReportMetric(100*(cpuTime(b, child)-childBefore).Seconds()/seconds, "child-%")
+				b.ReportMetric(100*(testkit.ProcessorTime(b, daemon)-daemonBefore).Seconds()/seconds, "daemon-%")
+				b.ReportMetric(100*(testkit.ProcessorTime(b, child)-childBefore).Seconds()/seconds, "child-%")
 				b.ReportMetric(8e-6*float64(received()-bytesBefore)/seconds, "Mbit/s")
 			})
 		}
@@ -87,24 +85,4 @@ func startDaemon(b *testing.B, camera string) (pid int, url string) {
 	url, err = bufio.NewReader(output).ReadString('\n')
 	require.NoError(b, err)
 	return daemon.Process.Pid, strings.TrimSpace(url)
-}
-
-func onlyChild(b *testing.B, parent int) int {
-	lists, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))
-	require.NoError(b, err)
-	var all []byte
-	for _, list := range lists {
-		data, _ := os.ReadFile(list) // threads come and go
-		all = append(all, data...)
-	}
-	pid, err := strconv.Atoi(strings.TrimSpace(string(all)))
-	require.NoError(b, err)
-	return pid
-}
-
-// cpuTime reads the clock that clock_getcpuclockid(3) names.
-func cpuTime(b *testing.B, pid int) time.Duration {
-	var used unix.Timespec
-	require.NoError(b, unix.ClockGettime(int32(^pid<<3|2), &used))
-	return time.Duration(used.Nano())
 }

@@ -2,6 +2,7 @@ package scale
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 
 	"lintel/face"
 	"lintel/inference/match"
+	"lintel/testkit"
 )
 
 // BenchmarkSearch hides real people in a crowd, and holds the index to a search that scores every template in float32.
@@ -32,11 +34,11 @@ func BenchmarkSearch(b *testing.B) {
 		runtime.GC()
 		for _, kind := range probes {
 			c := median(func(int) cost {
-				began := processorTime(0)
+				began := testkit.ProcessorTime(b, os.Getpid())
 				for _, p := range kind.faces {
 					index.Rank(p.Sample, 2)
 				}
-				return cost{processor: processorTime(0) - began}
+				return cost{processor: testkit.ProcessorTime(b, os.Getpid()) - began}
 			})
 			times.add(kind.name, "%.3f", c.processor.Seconds()*1000/float64(len(kind.faces)))
 		}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"mime/multipart"
 	"net/http"
 	"os"
 	"os/exec"
@@ -45,9 +44,8 @@ func (s *site) write(name string, content []byte) string {
 }
 
 func (s *site) command(args ...string) *exec.Cmd {
-	c := exec.Command(filepath.Join(testkit.Root(), "bin", "lintel"), args...)
-	c.Env = append(os.Environ(), "LINTEL_DATA_DIR="+s.path("data"), "LINTEL_CONFIG="+s.path("lintel.yaml"),
-		"LINTEL_CACHE_DIR="+testkit.CacheDir(), "LINTEL_MIRROR="+testkit.Shared(s, "mirror"))
+	c := exec.Command(testkit.Lintel(), args...)
+	c.Env = testkit.Environment(s.dir, testkit.Shared(s, "mirror"))
 	return c
 }
 
@@ -57,7 +55,7 @@ func (s *site) timed(work func() time.Duration) cost {
 		if s.daemon == nil {
 			return 0
 		}
-		return processorTime(s.daemon.Process.Pid)
+		return testkit.ProcessorTime(s, s.daemon.Process.Pid)
 	}
 	before, began := daemons(), time.Now()
 	own := work()
@@ -109,7 +107,7 @@ func (s *site) serve(args ...string) cost {
 			require.NoError(s, err)
 			require.NoError(s, client.Close())
 			s.console = strings.TrimSuffix(status.Daemon.Console, "/")
-			return cost{time.Since(began), processorTime(daemon.Process.Pid)}
+			return cost{time.Since(began), testkit.ProcessorTime(s, daemon.Process.Pid)}
 		}
 	}
 }
@@ -121,34 +119,22 @@ func (s *site) stop() {
 }
 
 // megabytes reads the daemon's memory: VmRSS for now, or VmHWM for its most.
-func (s *site) megabytes(measure string) (kilobytes int) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.daemon.Process.Pid))
-	require.NoError(s, err)
-	_, rest, _ := strings.Cut(string(status), measure+":")
-	_, err = fmt.Sscan(rest, &kilobytes)
-	require.NoError(s, err)
-	return kilobytes * 1024 / 1e6
+func (s *site) megabytes(measure string) int {
+	return int(testkit.Megabytes(s, s.daemon.Process.Pid, "status", measure))
 }
 
 // call makes a request such as "GET people", with a form of a file and pairs of fields if there are any.
 func (s *site) call(answer any, request string, form ...string) cost {
-	var body bytes.Buffer
-	parts := multipart.NewWriter(&body)
+	var kind string
+	var body []byte
 	if len(form) > 0 {
-		content, err := os.ReadFile(form[0])
-		require.NoError(s, err)
-		file, _ := parts.CreateFormFile("file", filepath.Base(form[0])) // a buffer takes any write
-		_, _ = file.Write(content)
-		for i := 1; i < len(form); i += 2 {
-			_ = parts.WriteField(form[i], form[i+1])
-		}
-		require.NoError(s, parts.Close())
+		kind, body = testkit.Form(s, append([]string{"file"}, form...)...)
 	}
 	method, path, _ := strings.Cut(request, " ")
-	r, err := http.NewRequestWithContext(s.Context(), method, s.console+"/api/v1/"+path, &body)
+	r, err := http.NewRequestWithContext(s.Context(), method, s.console+"/api/v1/"+path, bytes.NewReader(body))
 	require.NoError(s, err)
 	r.Header.Set("X-Api-Key", s.token)
-	r.Header.Set("Content-Type", parts.FormDataContentType())
+	r.Header.Set("Content-Type", kind)
 	return s.timed(func() time.Duration {
 		response, err := http.DefaultClient.Do(r)
 		require.NoError(s, err)

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // table is Markdown, filled a cell at a time.
@@ -61,12 +59,4 @@ func median(turn func(i int) cost) cost {
 
 func middle(times []time.Duration) time.Duration {
 	return slices.Sorted(slices.Values(times))[len(times)/2]
-}
-
-// processorTime is what a process has used so far. Process 0 is this one.
-func processorTime(pid int) time.Duration {
-	const schedulerClock = 2
-	var used unix.Timespec
-	_ = unix.ClockGettime(int32(^pid<<3|schedulerClock), &used) // one that has ended reads as zero
-	return time.Duration(used.Nano())
 }

@@ -8,7 +8,6 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -21,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lintel/agent/event"
+	"lintel/testkit"
 )
 
 // board is an emulated arm64 machine that has booted Debian. The kit is at /kit.
@@ -31,10 +31,8 @@ type board struct {
 }
 
 func freePort(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
+	_, port, _ := strings.Cut(testkit.FreeAddress(t), ":")
+	return port
 }
 
 // boardPackages are installed before the boot, as that is much quicker.

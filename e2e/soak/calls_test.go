@@ -10,15 +10,12 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"mime/multipart"
 	"net/http"
-	"os"
 	"strings"
 	"time"
 
-	"github.com/stretchr/testify/require"
-
 	"lintel/agent/event"
+	"lintel/testkit"
 )
 
 // client leaves no idle connection, which would count as the daemon's.
@@ -29,22 +26,9 @@ type body struct {
 	content []byte
 }
 
-// form takes pairs of a field and its value. That of "name" is text, and any other the person on a photo.
 func (s *site) form(pairs ...string) *body {
-	var encoded bytes.Buffer
-	form := multipart.NewWriter(&encoded)
-	for ; len(pairs) > 0; pairs = pairs[2:] {
-		if pairs[0] == "name" {
-			require.NoError(s, form.WriteField(pairs[0], pairs[1]))
-			continue
-		}
-		photo, err := os.ReadFile(s.photo(pairs[1]))
-		require.NoError(s, err)
-		part, _ := form.CreateFormFile(pairs[0], "photo.jpg") // a buffer takes all
-		_, _ = part.Write(photo)
-	}
-	require.NoError(s, form.Close())
-	return &body{form.FormDataContentType(), encoded.Bytes()}
+	kind, content := testkit.Form(s, pairs...)
+	return &body{kind, content}
 }
 
 // open makes a call, such as "GET /healthz". It may fail amid the faults, but never with a 500.
@@ -116,15 +100,15 @@ func (s *site) queries() (acts []act) {
 
 func (s *site) uploads() []act {
 	return []act{
-		s.call("API identify", "POST /api/v1/identify", s.form("file", "A"), `"name":"A"`),
-		s.call("CompreFace recognise", "POST /api/v1/recognition/recognize", s.form("file", "B"), `"subject":"B"`),
-		s.call("CompreFace verify", "POST /api/v1/verification/verify", s.form("source_image", "A", "target_image", "B"), `"similarity"`),
+		s.call("API identify", "POST /api/v1/identify", s.form("file", s.photo("A")), `"name":"A"`),
+		s.call("CompreFace recognise", "POST /api/v1/recognition/recognize", s.form("file", s.photo("B")), `"subject":"B"`),
+		s.call("CompreFace verify", "POST /api/v1/verification/verify", s.form("source_image", s.photo("A"), "target_image", s.photo("B")), `"similarity"`),
 	}
 }
 
 // enrolment keeps someone who is in front of a camera enrolled for a few seconds.
 func (s *site) enrolment() act {
-	photo := s.form("name", "C", "file", "C")
+	photo := s.form("name", "C", "file", s.photo("C"))
 	return act{"enrolment and removal", func(ctx context.Context, dice *rand.Rand) error {
 		var answer struct {
 			Results []struct{ Person event.Person }

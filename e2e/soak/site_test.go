@@ -4,7 +4,6 @@ package soak
 
 import (
 	"fmt"
-	"net"
 	"net/url"
 	"os"
 	"os/exec"
@@ -47,7 +46,7 @@ type camera struct {
 }
 
 func newSite(t *testing.T) *site {
-	s := &site{T: t, dir: t.TempDir(), program: filepath.Join(*bin, "lintel"), console: freeAddress(t)}
+	s := &site{T: t, dir: t.TempDir(), program: filepath.Join(*bin, "lintel"), console: testkit.FreeAddress(t)}
 	s.relay, s.broker = relaytest.New(t, relay.Shelly), mqtttest.StartMosquitto(t, mqtttest.Config{Persistence: true})
 	s.uplink, s.subscriber = netfault.New(t, s.broker.Addr), s.broker.Subscribe("lintel/#")
 	// The third person is enrolled and removed over and over, and the fourth is a stranger.
@@ -106,8 +105,7 @@ func (s *site) photo(person string) string {
 
 func (s *site) command(args ...string) *exec.Cmd {
 	c := exec.Command(s.program, args...)
-	c.Env = append(os.Environ(), "LINTEL_DATA_DIR="+s.path("data"), "LINTEL_CONFIG="+s.path("lintel.yaml"),
-		"LINTEL_CACHE_DIR="+testkit.CacheDir(), "LINTEL_MIRROR="+testkit.Shared(s, "mirror"))
+	c.Env = testkit.Environment(s.dir, testkit.Shared(s, "mirror"))
 	c.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return c
 }
@@ -148,12 +146,4 @@ func (s *site) finish() {
 	require.NoError(s, err)
 	require.NoError(s, os.WriteFile(kept, log, 0o600))
 	s.Log("the daemon's log is in", kept)
-}
-
-// freeAddress is for the console, which must keep its port through reloads.
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }
