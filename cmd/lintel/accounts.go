@@ -1,29 +1,13 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"os"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"lintel/agent/api"
 	"lintel/agent/auth"
 )
-
-// simple is a command with a fixed number of arguments, none of them a file.
-func (a *app) simple(use, short string, work func(ctx context.Context, args []string) error) *cobra.Command {
-	arguments := len(strings.Fields(use)) - 1
-	return &cobra.Command{Use: use, Short: short, Args: needs(arguments, arguments), ValidArgsFunction: cobra.NoFileCompletions, RunE: a.action(work)}
-}
 
 func (a *app) accountsCommand() *cobra.Command {
 	var role string
@@ -89,26 +73,6 @@ func (a *app) tokensCommand() *cobra.Command {
 	return parent("tokens", "Manage the tokens with which programs use the HTTP API", list, add, revoke)
 }
 
-func (a *app) changesCommand() *cobra.Command {
-	var last int
-	c := a.simple("changes", "Print who changed what", func(ctx context.Context, _ []string) error {
-		if last < 1 {
-			return usageError{errors.New("--last must be 1 or more")}
-		}
-		page, err := ask(ctx, a, api.ListChanges, api.Paging{Limit: last})
-		for _, c := range slices.Backward(page.Changes) {
-			what := c.Detail
-			if c.Person != nil {
-				what = strings.TrimSpace(cmp.Or(c.Person.Name, c.Person.ID) + "  " + what)
-			}
-			a.out.result(c, "%s  %s %s  %s  %s", c.Time.Local().Format(time.DateTime), c.By.Kind, plain(c.By.Name), c.Action, plain(what))
-		}
-		return err
-	})
-	c.Flags().IntVarP(&last, "last", "n", 20, "print this many")
-	return c
-}
-
 func roleFlag(c *cobra.Command, role *string) {
 	c.Flags().StringVar(role, "role", string(auth.Viewer), "give this `role`: viewer, operator or admin")
 }
@@ -121,36 +85,4 @@ func (a *app) printHolders(failure error, verb string, holders ...auth.Holder) e
 		}
 	}
 	return failure
-}
-
-// readSecret takes no flag, since any user can read a command line.
-func readSecret(ctx context.Context, what string) (string, error) {
-	input := int(os.Stdin.Fd())
-	var password string
-	var err error
-	if term.IsTerminal(input) {
-		password, err = askSecret(input, what)
-	} else if password, err = bufio.NewReader(io.LimitReader(os.Stdin, 4096)).ReadString('\n'); errors.Is(err, io.EOF) {
-		err = nil
-	}
-	if password = strings.TrimRight(password, "\r\n"); err == nil && password == "" {
-		err = fmt.Errorf("no %s was given", what)
-	}
-	return password, cmp.Or(ctx.Err(), err)
-}
-
-// askSecret reads in raw mode, where Ctrl-C ends the line and the echo comes back.
-func askSecret(terminal int, what string) (string, error) {
-	state, err := term.MakeRaw(terminal)
-	if err != nil {
-		return "", err
-	}
-	password, err := term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{os.Stdin, os.Stderr}, "").ReadPassword(strings.ToUpper(what[:1]) + what[1:] + ": ")
-	if err != nil {
-		err = fmt.Errorf("no %s was given: %w", what, err)
-	}
-	return password, errors.Join(err, term.Restore(terminal, state))
 }

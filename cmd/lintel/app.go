@@ -3,11 +3,8 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -74,47 +71,6 @@ func (a *app) onExit(release func()) {
 	a.closers = append(a.closers, func() error { release(); return nil })
 }
 
-// library loads the runtime, and fetches and converts the networks if need be.
-func (a *app) library(ctx context.Context, threadsEach int) (*models.Library, error) {
-	library, err := models.Open(ctx, models.Options{
-		CacheDir: string(a.config.CacheDir), Mirror: a.config.Mirror, Form: a.config.Recognition.Precision,
-		Shelf: a.shelf(), Embedder: models.ID(a.config.Recognition.Embedder), Threads: threadsEach, Progress: downloadBar,
-	})
-	if err != nil {
-		return nil, err
-	}
-	a.onExit(library.Close)
-	a.recallTuning(library)
-	return library, library.Prepare(ctx, library.Networks()...)
-}
-
-func (a *app) shelf() models.Shelf {
-	return models.Shelf(filepath.Join(string(a.config.DataDir), "models"))
-}
-
-// engines returns a pool for that many jobs at once. Whole jobs side by side use
-// a core better than threads inside a network, so those come only on request,
-// or for a lone job where they were measured to pay.
-func (a *app) engines(ctx context.Context, jobs int) (*inference.Pool, error) {
-	cores := a.config.Threads
-	if cores == 0 {
-		cores = min(max(1, jobs), runtime.GOMAXPROCS(0))
-	}
-	size := max(1, min(jobs, cores))
-	threadsEach := cores / size
-	if a.config.Threads == 0 && size == 1 {
-		threadsEach = 0 // as this board was timed
-	}
-	library, err := a.library(ctx, threadsEach)
-	if err != nil {
-		return nil, err
-	}
-	pool := inference.NewPool(ctx, library, inference.Options{Detector: a.config.Recognition.Detector, Runner: a.runner(ctx, library)}, size)
-	a.onExit(pool.Close)
-	a.pool, a.embedder = pool, library.Embedder()
-	return pool, nil
-}
-
 // connect reaches the data folder. If the command has engines, the gallery is
 // then in their embedder's terms.
 func (a *app) connect(ctx context.Context) (*api.Client, error) {
@@ -131,52 +87,6 @@ func (a *app) connect(ctx context.Context) (*api.Client, error) {
 		return nil, errors.Join(err, client.Close())
 	}
 	return client, nil
-}
-
-func (a *app) checkDaemonsEmbedder() error {
-	running, err := a.shelf().InUse()
-	if err != nil || running.Weights == a.embedder.Weights {
-		return err
-	}
-	return fmt.Errorf("the daemon embeds faces with %s (%s) and this command with %s (%s), so they cannot share a gallery; "+
-		"restart the daemon, or give both the same recognition.embedder", running.ID, running.Weights, a.embedder.ID, a.embedder.Weights)
-}
-
-// reembed brings over whatever templates another embedder made.
-func (a *app) reembed(ctx context.Context, s *api.Service) error {
-	embeddings := map[string]face.Embedding{}
-	left, err := s.Gallery.Reembed(a.embedder.Weights, func(stale []gallery.Stale) (map[string]face.Embedding, error) {
-		step := a.out.progress("re-embedding", len(stale))
-		return embeddings, inference.Map(ctx, a.pool, stale, embedStale, func(s gallery.Stale, e face.Embedding) error {
-			if step(); e != nil {
-				embeddings[s.Template] = e
-			}
-			return nil
-		})
-	})
-	if err != nil {
-		return fmt.Errorf("re-embedding with %s, which has changed nothing: %w", a.embedder.ID, err)
-	}
-	if len(embeddings) > 0 {
-		a.out.note("re-embedded %s with %s", count(len(embeddings), "template"), a.embedder.ID)
-	}
-	if s.Fleet.Role() != "" {
-		left = nil // The daemon gets their crops from the site.
-	}
-	for _, s := range left {
-		a.out.note("warning: template %s of %q has no crop to re-embed with %s; it is kept but cannot match, so remove them and enrol them again",
-			s.Template, s.Person.Name, a.embedder.ID)
-	}
-	return a.shelf().Use(a.embedder)
-}
-
-func embedStale(engine *inference.Engine, s gallery.Stale) (face.Embedding, error) {
-	crop, err := s.Crop()
-	if err != nil || crop.Pix == nil {
-		return nil, err
-	}
-	sample, _, err := engine.EmbedCrop(crop)
-	return sample.Embedding, err
 }
 
 // hold reaches the data folder for the rest of the command.
@@ -206,3 +116,18 @@ func (a *app) search(ctx context.Context) (track.Search, error) {
 	}
 	return func(probe face.Sample) (gallery.Result, error) { return api.Search.Call(ctx, client, probe) }, client.Close()
 }
+
+// askAbout does an operation on the person of that name, with the input that their id gives.
+func askAbout[In, Out any](ctx context.Context, a *app, name string, op api.Operation[In, Out], input func(id string) In) (out Out, err error) {
+	client, err := a.hold(ctx)
+	if err != nil {
+		return out, err
+	}
+	p, err := api.FindPerson.Call(ctx, client, name)
+	if err != nil {
+		return out, err
+	}
+	return op.Call(ctx, client, input(p.ID))
+}
+
+func theID(id string) string { return id }

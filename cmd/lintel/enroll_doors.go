@@ -37,21 +37,6 @@ func (a *app) askForDoors(ctx context.Context, name string) ([]string, error) {
 	}
 }
 
-// readLine takes the end of the input for an empty line, and leaves a read that ctx cuts short to the process's end.
-func readLine(ctx context.Context, input *bufio.Reader) (string, error) {
-	lines := make(chan string, 1)
-	go func() {
-		line, _ := input.ReadString('\n')
-		lines <- line
-	}()
-	select {
-	case line := <-lines:
-		return line, nil
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
-}
-
 // checkEdit finds a misspelt door, or a mistake in the consent, before anyone is enrolled.
 func checkEdit(ctx context.Context, client *api.Client, e access.Edit) error {
 	if e.Consent != nil {

@@ -86,23 +86,3 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(a.updateCommand(), a.versionCommand(), delegateCommand(), a.archiveCommand())
 	return root
 }
-
-// parent is a command that only holds others. Cobra alone would take a wrong
-// or missing one for success.
-func parent(name, short string, children ...*cobra.Command) *cobra.Command {
-	c := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
-		return fmt.Errorf("%s needs a command, such as `lintel %s %s`", name, name, children[0].Use)
-	}}
-	c.AddCommand(children...)
-	return c
-}
-
-// needs checks that a command has between least and most arguments.
-func needs(least, most int) cobra.PositionalArgs {
-	return func(c *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return fmt.Errorf("usage: %s %s", c.Parent().CommandPath(), c.Use)
-		}
-		return nil
-	}
-}

@@ -35,18 +35,3 @@ func (a *app) peopleCommand() *cobra.Command {
 	return parent("people", "List, change or remove people, with their doors, cards and PINs",
 		slices.Concat([]*cobra.Command{list}, a.permitCommands(), []*cobra.Command{rename, removeTemplate, remove, a.importCommand(), a.exportCommand()})...)
 }
-
-// askAbout does an operation on the person of that name, with the input that their id gives.
-func askAbout[In, Out any](ctx context.Context, a *app, name string, op api.Operation[In, Out], input func(id string) In) (out Out, err error) {
-	client, err := a.hold(ctx)
-	if err != nil {
-		return out, err
-	}
-	p, err := api.FindPerson.Call(ctx, client, name)
-	if err != nil {
-		return out, err
-	}
-	return op.Call(ctx, client, input(p.ID))
-}
-
-func theID(id string) string { return id }

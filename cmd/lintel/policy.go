@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -22,14 +21,6 @@ func (a *app) accessCommand() *cobra.Command {
 	})
 	return parent("access", "Say who may open which door, and when",
 		a.simple("list", "List the groups, rules and holidays", a.listPolicy), a.explainCommand(), a.groupCommand(), a.ruleCommand(), a.holidayCommand(), endLockOuts)
-}
-
-// done prints the result of a call, unless that failed.
-func (a *app) done(failure error, value any, format string, args ...any) error {
-	if failure == nil {
-		a.out.result(value, format, args...)
-	}
-	return failure
 }
 
 func (a *app) listPolicy(ctx context.Context, _ []string) error {
@@ -146,36 +137,3 @@ func (a *app) holidayCommand() *cobra.Command {
 	})
 	return parent("holiday", "Add or remove a holiday", add, remove)
 }
-
-func (a *app) clockCommand() *cobra.Command {
-	show := func(c api.Clock, err error) error {
-		trust := "not trusted; if it is right, run `lintel clock confirm`"
-		if c.Trusted {
-			trust = "confirmed by " + string(c.Source) + " until the next boot"
-		}
-		return a.done(err, c, "%s (%s): %s", c.Time.Format(dayAndTime), c.Zone, trust)
-	}
-	c := a.simple("clock", "Show the site's time, and whether doors trust it", func(ctx context.Context, _ []string) error {
-		return show(ask(ctx, a, api.GetClock, api.None{}))
-	})
-	c.Args = cobra.NoArgs
-	c.AddCommand(a.simple("confirm", "Say that the clock is right, which holds until the next boot", func(ctx context.Context, _ []string) error {
-		client, err := a.hold(ctx)
-		if err != nil {
-			return err
-		}
-		return show(api.ConfirmClock.Call(ctx, client, api.Confirmation{Time: time.Now()}))
-	}))
-	return c
-}
-
-// list joins some names for a person to read.
-func list(names []string) string {
-	if len(names) == 0 {
-		return "none"
-	}
-	return plain(strings.Join(names, ", "))
-}
-
-// orEmpty keeps a list that lost its emptiness on the way from the daemon from being printed as null.
-func orEmpty[T any](items []T) []T { return append([]T{}, items...) }

@@ -102,3 +102,37 @@ func count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
+
+func outputOnTerminal() bool { return term.IsTerminal(int(os.Stdout.Fd())) }
+
+// done prints the result of a call, unless that failed.
+func (a *app) done(failure error, value any, format string, args ...any) error {
+	if failure == nil {
+		a.out.result(value, format, args...)
+	}
+	return failure
+}
+
+// list joins some names for a person to read.
+func list(names []string) string {
+	if len(names) == 0 {
+		return "none"
+	}
+	return plain(strings.Join(names, ", "))
+}
+
+// orEmpty keeps a list that lost its emptiness on the way from the daemon from being printed as null.
+func orEmpty[T any](items []T) []T { return append([]T{}, items...) }
+
+// table is lines of a label and a value.
+type table []string
+
+func (t *table) add(label, format string, args ...any) {
+	*t = append(*t, fmt.Sprintf("%-10s %s", label, fmt.Sprintf(format, args...)))
+}
+
+func (t table) String() string { return strings.Join(t, "\n") }
+
+func (a *app) atSite(t time.Time) string {
+	return t.In(a.config.TimeZone.Location()).Format(time.DateTime)
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -42,18 +41,6 @@ If any row is bad, each is named and nothing changes. FILE may be - for standard
 	c.Flags().StringVar(&sheet.Encoding, "encoding", "", "the `code page` of a file that is not Unicode, such as windows-1252")
 	c.Flags().StringArrayVar(&sheet.Columns, "column", nil, "what a column means, as `HEADING=COLUMN` or HEADING=ignore; repeat it for several")
 	return c
-}
-
-// readAtMost reads just enough of a file that is too large to have it refused.
-func readAtMost(path string, size int64) (_ []byte, err error) {
-	file := os.Stdin
-	if path != "-" {
-		if file, err = os.Open(path); err != nil {
-			return nil, err
-		}
-		defer file.Close()
-	}
-	return io.ReadAll(io.LimitReader(file, size+1))
 }
 
 func (a *app) printImported(i access.Imported) {

@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	"rsc.io/qr"
 
 	"lintel/agent/api"
@@ -72,8 +70,6 @@ func (a *app) printLink(ctx context.Context, client *api.Client) error {
 	a.out.result(r, "%s", text)
 	return nil
 }
-
-func outputOnTerminal() bool { return term.IsTerminal(int(os.Stdout.Fd())) }
 
 // qrCode draws two rows of the code in each line, black on white in any theme.
 func qrCode(text string) string {

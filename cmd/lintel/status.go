@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
@@ -64,12 +63,3 @@ func (a *app) describeStatus(s api.Status) string {
 	}
 	return rows.String()
 }
-
-// table is lines of a label and a value.
-type table []string
-
-func (t *table) add(label, format string, args ...any) {
-	*t = append(*t, fmt.Sprintf("%-10s %s", label, fmt.Sprintf(format, args...)))
-}
-
-func (t table) String() string { return strings.Join(t, "\n") }
