@@ -1,11 +1,13 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
 
+	"lintel/face"
 	"lintel/inference"
 )
 
@@ -33,7 +35,7 @@ type LivenessReport struct {
 func (p Photo) live() bool { return strings.EqualFold(p.Label, "live") }
 
 // Liveness measures single pictures. Those not labelled "live" are attacks.
-// A picture is as live as the most live of its faces.
+// The label is that of the usable face nearest the centre, not of a bystander.
 func (r Runner) Liveness(ctx context.Context, photos []Photo) (*LivenessReport, error) {
 	photos = pictures(photos)
 	if !slices.ContainsFunc(photos, Photo.live) || !slices.ContainsFunc(photos, func(p Photo) bool { return !p.live() }) {
@@ -43,17 +45,12 @@ func (r Runner) Liveness(ctx context.Context, photos []Photo) (*LivenessReport, 
 		if len(still.Views) == 0 {
 			return comparison{Trial: Missed(p.live()), a: sighting{Photo: p, flaw: noFace}}, nil
 		}
-		c := comparison{Trial: Refused(p.live())}
-		for _, view := range still.Views {
-			score, err := engine.LiveIfUsable(view, inference.MatchLimits(r.MinFace))
-			if err != nil {
-				return c, err
-			}
-			if score > c.Score {
-				c.Score, c.a = score, sighting{Photo: p, Sample: view.Sample, box: still.PhotoBox(view)}
-			}
-		}
-		return c, nil
+		limits, view := inference.MatchLimits(r.MinFace), central(still)
+		// The hand that holds a print may be taken for a face, and lie nearer the centre.
+		still.Views = slices.DeleteFunc(still.Views, func(v *inference.View) bool { return errors.As(engine.Admit(v, limits), new(*face.Flaw)) })
+		view = cmp.Or(central(still), view)
+		score, err := engine.LiveIfUsable(view, limits)
+		return comparison{Trial: Trial{score, p.live()}, a: sighting{Photo: p, Sample: view.Sample, box: still.PhotoBox(view)}}, err
 	})
 	if err != nil {
 		return nil, err
