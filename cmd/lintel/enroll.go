@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,7 +42,7 @@ With --consent, their agreement to the site's text is recorded too.`,
 			if dir != "" {
 				return needs(0, 0)(c, args)
 			}
-			return needs(2, math.MaxInt)(c, args)
+			return cmp.Or(needs(2, math.MaxInt)(c, args), checkNameIsWhole(args))
 		},
 		RunE: a.action(func(ctx context.Context, args []string) error {
 			items, err := a.enrolItems(dir, args)
@@ -62,6 +65,17 @@ With --consent, their agreement to the site's text is recorded too.`,
 	consentFlags(c, &options.consent, "consent", "consent-")
 	_ = c.MarkFlagDirname("dir")
 	return c
+}
+
+// checkNameIsWhole refuses `enroll Ada Lovelace ada.jpg`, which would enrol her as Ada.
+func checkNameIsWhole(args []string) error {
+	if len(args) < 3 || strings.Contains(args[1], "/") || len(filepath.Ext(args[1])) > 1 {
+		return nil
+	}
+	if _, err := os.Stat(args[1]); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return fmt.Errorf("there is no file %q; if it is part of the name, put the whole name in quotes, as in %q", args[1], args[0]+" "+args[1])
 }
 
 func (a *app) enrolItems(dir string, args []string) (items []enrol.Item, err error) {

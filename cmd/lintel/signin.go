@@ -62,7 +62,8 @@ func (a *app) printLink(ctx context.Context, client *api.Client) error {
 		text += "\nIf the browser warns of the certificate, check that its SHA-256 is\n  " + r.Certificate + "\n"
 	}
 	if address, err := url.Parse(site.Console); err == nil && lan.IsLoopback(address.Hostname()) {
-		text += "\nIt opens on this machine alone. For a phone, set `listen: ':8470'` in the configuration, or serve with `--listen :8470`.\n"
+		text += "\nIt opens on this machine alone. For a phone, the machine must be on a network, and Lintel must listen there:\n" +
+			"set `listen: ':8470'` in the configuration, or serve with `--listen :8470`.\n"
 	}
 	if outputOnTerminal() {
 		text = qrCode(r.URL) + "\n" + text
