@@ -69,7 +69,7 @@ func (b *Book) byRules(p Permit, door string, local time.Time, trusted bool) Dec
 	for i := range b.site.Rules {
 		switch rule := &b.site.Rules[i]; {
 		case !rule.appliesTo(p, door):
-		case rule.Hours.always || trusted && rule.Hours.holds(local, b.site.Holidays):
+		case rule.Hours.allows(local, b.site.Holidays, trusted):
 			return Decision{Granted: true, Rule: rule.Name}
 		case !trusted:
 			reason = ClockUntrusted
@@ -87,9 +87,9 @@ func (r *Rule) appliesTo(p Permit, door string) bool {
 }
 
 // Within reports whether the clock, which shows at, is within some hours, given
-// the site's zone and holidays. A clock that is not trusted is only within "always".
+// the site's zone and holidays.
 func (b *Book) Within(hours Schedule, at time.Time) bool {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
-	return hours.always || b.trusted() && hours.holds(at.In(b.Zone), b.site.Holidays)
+	return hours.allows(at.In(b.Zone), b.site.Holidays, b.trusted())
 }

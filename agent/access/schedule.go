@@ -194,6 +194,11 @@ func (s Schedule) IsZero() bool {
 // NeedsClock reports whether the time matters to the schedule.
 func (s Schedule) NeedsClock() bool { return !s.always && !s.IsZero() }
 
+// allows is holds for a clock that may be wrong: one that is not trusted is only within "always".
+func (s Schedule) allows(local time.Time, holidays []Holiday, trusted bool) bool {
+	return s.always || trusted && s.holds(local, holidays)
+}
+
 func (s Schedule) String() string { return s.text }
 
 // MarshalText gives the schedule as it was written.
