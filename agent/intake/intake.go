@@ -18,16 +18,22 @@ import (
 // restAfter is how long without a job it takes for the memory to be given back.
 const restAfter = 10 * time.Second
 
+// Pool lends an engine, which after Close loads its networks anew; see inference.Pool.
+type Pool interface {
+	Do(work func(*inference.Engine) error) error
+	Close()
+}
+
 // Desk takes the jobs. It is safe for concurrent use.
 type Desk struct {
-	engine *inference.Pool
+	engine Pool
 	// turn is held through a job.
 	turn chan struct{}
 	used chan struct{}
 }
 
 // New returns a desk that works on a pool which nothing else uses.
-func New(engine *inference.Pool) *Desk {
+func New(engine Pool) *Desk {
 	return &Desk{engine, make(chan struct{}, 1), make(chan struct{}, 1)}
 }
 

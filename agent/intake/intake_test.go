@@ -2,6 +2,7 @@ package intake
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -25,6 +26,39 @@ func TestAPhotoIsNotEvenDecodedBeforeItsTurn(t *testing.T) {
 		}))
 		require.Equal(t, refusal.Invalid, refusal.KindOf(d.Look(t.Context(), notPhoto, nil)))
 	})
+}
+
+// watchedPool knows whether its engine would hold any memory.
+type watchedPool struct{ loaded atomic.Bool }
+
+func (p *watchedPool) Do(func(*inference.Engine) error) error {
+	p.loaded.Store(true)
+	return nil
+}
+
+func (p *watchedPool) Close() { p.loaded.Store(false) }
+
+func TestTheEngineIsFreedAfterAJobEvenIfAReloadFollows(t *testing.T) {
+	for _, reloads := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			pool := new(watchedPool)
+			d := New(pool)
+			ctx, stop := context.WithCancel(t.Context())
+			defer stop()
+			go func() { _ = d.Run(ctx) }()
+			time.Sleep(2 * restAfter)
+
+			require.NoError(t, d.Do(ctx, nil))
+			time.Sleep(restAfter / 2)
+			require.True(t, pool.loaded.Load())
+			if reloads {
+				stop()
+				go func() { _ = d.Run(t.Context()) }()
+			}
+			time.Sleep(2 * restAfter)
+			require.False(t, pool.loaded.Load(), "reloads: %v", reloads)
+		})
+	}
 }
 
 func TestOnlyABaselineJPEGGetsTheHigherLimit(t *testing.T) {
