@@ -120,3 +120,17 @@ func TestARuleForARenamedDoorIsPointedOut(t *testing.T) {
 	s.configure(strings.Replace(twoIdleDoors, "front", "main", 1))
 	require.Contains(t, s.try("access", "list").stderr, "the rule office names the door front, which is no longer")
 }
+
+func TestExplainNotesALockdown(t *testing.T) {
+	s := bareSite(t)
+	s.configure("doors: [{name: front, asks: any}, {name: back, asks: any}, {name: lab, asks: any}]\n")
+	run[any](s, "people", "add", "Ada", "--door", "front,back")
+	note := func(door string) string {
+		return run[access.Explanation](s, "access", "explain", "Ada", "--door", door)[0].Note
+	}
+	run[any](s, "door", "lockdown")
+	run[any](s, "door", "end-lockdown", "back")
+	require.Contains(t, note("front"), "lockdown")
+	require.Empty(t, note("back"))
+	require.Empty(t, note("lab"), "she is refused there anyway")
+}
