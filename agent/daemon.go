@@ -32,6 +32,8 @@ type Daemon struct {
 	Engines, Spare *inference.Pool
 	// Embedder is the fingerprint of their weights.
 	Embedder string
+	// Release is Lintel's version. Versions are those that the console lists.
+	Release  string
 	Versions []api.Version
 	Log      *slog.Logger
 	LogLevel *slog.LevelVar

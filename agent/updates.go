@@ -11,7 +11,7 @@ import (
 func (d *Daemon) startUpdates(running *stack) error {
 	home := update.Here()
 	d.Service.Updates = updates.New(updates.Options{
-		Home: home, Running: update.Running(d.Versions[0].Version), KeyFile: d.Config.Update.Keys(), Feed: d.Config.Update.Feed, Log: d.Log,
+		Home: home, Running: update.Running(d.Release), KeyFile: d.Config.Update.Keys(), Feed: d.Config.Update.Feed, Log: d.Log,
 	})
 	running.start(d.Service.Updates.Run)
 	running.start(func(ctx context.Context) error {

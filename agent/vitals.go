@@ -40,5 +40,5 @@ func (d *Daemon) Vitals() update.Vitals {
 	for _, door := range status.Doors {
 		parts["door "+door.Name] = door.Fault
 	}
-	return update.Vitals{Version: d.Versions[0].Version, Started: d.started, Parts: parts}
+	return update.Vitals{Version: d.Release, Started: d.started, Parts: parts}
 }

@@ -70,3 +70,12 @@ func TestTheAuditTrailWithAndWithoutTheDaemon(t *testing.T) {
 	require.True(t, run[journal.Verdict](s, "events", "verify", "--accept")[0].Intact)
 	require.Contains(t, s.try("changes").stdout, "deleted, or replaced")
 }
+
+func TestChangesAreToldInTheSitesZone(t *testing.T) {
+	s := bareSite(t)
+	s.configure("time_zone: Asia/Tokyo\n")
+	s.env = append(s.env, "TZ=UTC")
+	run[any](s, "people", "add", "Ada")
+	at := run[struct{ Time time.Time }](s, "changes")[0].Time
+	require.Contains(t, s.try("changes").stdout, at.In(time.FixedZone("Tokyo", 9*60*60)).Format(time.DateTime))
+}

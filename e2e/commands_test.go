@@ -32,6 +32,13 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 	}
 }
 
+func TestAMissingCommandsExampleIsWhole(t *testing.T) {
+	s := bareSite(t)
+	for line, example := range map[string]string{"people": "list", "access group": "add NAME", "consent text": "list"} {
+		require.Contains(t, s.try(strings.Fields(line)...).stderr, "`lintel "+line+" "+example+"`")
+	}
+}
+
 func TestCommandsThatNeedNoNetworks(t *testing.T) {
 	s := bareSite(t)
 	require.Empty(t, run[gallery.Person](s, "people", "list"))

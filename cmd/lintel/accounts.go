@@ -60,10 +60,7 @@ func (a *app) tokensCommand() *cobra.Command {
 			return usageError{err}
 		}
 		t, err := ask(ctx, a, api.AddToken, auth.Grant{Name: args[0], Role: auth.Role(role)})
-		if err == nil {
-			a.out.result(t, "%s", t.Token)
-		}
-		return err
+		return a.done(err, t, "%s", t.Token)
 	})
 	roleFlag(add, &role)
 	revoke := a.simple("revoke NAME", "Revoke a token, and end its streams", func(ctx context.Context, args []string) error {

@@ -107,7 +107,7 @@ func (a *app) addBrokerDevice(ctx context.Context, args []string) error {
 		return err
 	}
 	if lan.IsLoopback(r.Host) {
-		a.out.note("No other machine can reach this broker yet. %s Then run this again.", openBroker)
+		a.out.note("No other machine can reach this broker yet. With this one on a network, %s. Then run this again.", openBroker)
 	}
 	r.User, r.Password = login.User, login.Password
 	// Names are printable, so Go's quoting is YAML's.
@@ -119,7 +119,7 @@ func (a *app) addBrokerDevice(ctx context.Context, args []string) error {
 	return nil
 }
 
-const openBroker = "Put `broker: {listen: ':8883'}` in the configuration, and reload."
+const openBroker = "put `broker: {listen: ':8883'}` in the configuration, and reload"
 
 func (a *app) listBrokerDevices(context.Context, []string) error {
 	names, err := a.config.EmbeddedBroker().Devices()
@@ -131,10 +131,7 @@ func (a *app) listBrokerDevices(context.Context, []string) error {
 
 func (a *app) removeBrokerDevice(ctx context.Context, args []string) error {
 	_, err := ask(ctx, a, api.RemoveBrokerDevice, args[0])
-	if err == nil {
-		a.out.result(brokerDevice{args[0]}, "removed %s", plain(args[0]))
-	}
-	return err
+	return a.done(err, brokerDevice{args[0]}, "removed %s", plain(args[0]))
 }
 
 func (a *app) printBrokerCertificate(ctx context.Context, _ []string) error {
@@ -143,7 +140,7 @@ func (a *app) printBrokerCertificate(ctx context.Context, _ []string) error {
 		return err
 	}
 	if r.certificate == nil {
-		return errors.New("the embedded broker speaks no TLS on loopback, or with broker.plain. " + openBroker)
+		return errors.New("the embedded broker speaks no TLS on loopback, or with broker.plain; " + openBroker)
 	}
 	text := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: r.certificate.Leaf.Raw}))
 	a.out.result(struct {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +24,7 @@ func (a *app) changesCommand() *cobra.Command {
 			if c.Person != nil {
 				what = strings.TrimSpace(cmp.Or(c.Person.Name, c.Person.ID) + "  " + what)
 			}
-			a.out.result(c, "%s  %s %s  %s  %s", c.Time.Local().Format(time.DateTime), c.By.Kind, plain(c.By.Name), c.Action, plain(what))
+			a.out.result(c, "%s  %s %s  %s  %s", a.atSite(c.Time), c.By.Kind, plain(c.By.Name), c.Action, plain(what))
 		}
 		return err
 	})

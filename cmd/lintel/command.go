@@ -11,8 +11,8 @@ import (
 // parent is a command that only holds others. Cobra alone would take a wrong
 // or missing one for success.
 func parent(name, short string, children ...*cobra.Command) *cobra.Command {
-	c := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
-		return fmt.Errorf("%s needs a command, such as `lintel %s %s`", name, name, children[0].Use)
+	c := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error {
+		return fmt.Errorf("%s needs a command, such as `%s %s`", name, c.CommandPath(), children[0].Use)
 	}}
 	c.AddCommand(children...)
 	return c
@@ -28,8 +28,8 @@ func needs(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// simple is a command with a fixed number of arguments, none of them a file.
+// simple is a command that takes the arguments that use names, none of them a file. One in brackets may be left out.
 func (a *app) simple(use, short string, work func(ctx context.Context, args []string) error) *cobra.Command {
-	arguments := len(strings.Fields(use)) - 1
-	return &cobra.Command{Use: use, Short: short, Args: needs(arguments, arguments), ValidArgsFunction: cobra.NoFileCompletions, RunE: a.action(work)}
+	most := len(strings.Fields(use)) - 1
+	return &cobra.Command{Use: use, Short: short, Args: needs(most-strings.Count(use, "["), most), ValidArgsFunction: cobra.NoFileCompletions, RunE: a.action(work)}
 }

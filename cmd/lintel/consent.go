@@ -2,10 +2,10 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
@@ -88,7 +88,7 @@ func (a *app) consentTextCommand() *cobra.Command {
 		all, err := ask(ctx, a, api.ConsentTexts, api.None{})
 		for _, t := range all.Texts {
 			title, _, _ := strings.Cut(t.Text, "\n")
-			a.out.result(t, "%s  %s  %.60s", t.ID, t.Added.Format("2006-01-02"), plain(title))
+			a.out.result(t, "%s  %s  %.60s", t.ID, t.Added.Format(time.DateOnly), plain(title))
 		}
 		if err == nil && len(all.Texts) == 0 {
 			a.out.note("There is no text yet. Set one with `lintel consent text set FILE`.")
@@ -103,7 +103,6 @@ func (a *app) consentTextCommand() *cobra.Command {
 		t, err := access.FindConsentText(all.Texts, strings.Join(args, ""))
 		return a.done(err, t, "%s", strings.TrimSuffix(t.Text, "\n"))
 	})
-	show.Args = needs(0, 1)
 	set := a.simple("set FILE", "Make a text the one that people agree to from now on; - is standard input", func(ctx context.Context, args []string) error {
 		// UTF-16, as Windows may save it, takes up to twice the room.
 		content, err := readAtMost(args[0], 2*access.MaxConsentText+4)
@@ -117,9 +116,5 @@ func (a *app) consentTextCommand() *cobra.Command {
 		return a.done(err, t, "the current text is %s; earlier consents keep their own", t.ID)
 	})
 	set.ValidArgsFunction = nil
-	c := parent("text", "List, print or set the text that people agree to", list, show, set)
-	c.RunE = func(*cobra.Command, []string) error {
-		return errors.New("text needs a command, such as `lintel consent text list`")
-	}
-	return c
+	return parent("text", "List, print or set the text that people agree to", list, show, set)
 }

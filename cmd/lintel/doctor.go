@@ -1,16 +1,17 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"lintel/agent/doctor"
 	"lintel/inference/models"
@@ -44,24 +45,15 @@ The report holds no secret. The exit status is 1 if anything failed.`,
 }
 
 func confirmUnlock(ctx context.Context, door string) error {
-	if !term.IsTerminal(int(os.Stdin.Fd())) {
+	if !onTerminal(os.Stdin) {
 		return usageError{errors.New("--unlock really unlocks the door; add --yes if you mean it")}
 	}
 	fmt.Fprintf(os.Stderr, "After the other checks, %s will really be unlocked, and the journal will say so. Go on? [y/N] ", plain(door))
-	answered := make(chan string, 1)
-	go func() { // a read of the terminal cannot be interrupted
-		var answer string
-		_, _ = fmt.Scanln(&answer) // no answer is a no
-		answered <- strings.ToLower(answer)
-	}()
-	select {
-	case <-ctx.Done():
-	case answer := <-answered:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
+	answer, _ := readLine(ctx, bufio.NewReader(os.Stdin)) // no answer is a no
+	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+		return errors.New("nothing was unlocked")
 	}
-	return errors.New("nothing was unlocked")
+	return nil
 }
 
 func (a *app) doctor(ctx context.Context, unlock string) error {

@@ -76,7 +76,7 @@ func (a *app) restoreCommand() *cobra.Command {
 }
 
 func (a *app) doorAction(use, short string, op api.Operation[string, api.Doors]) *cobra.Command {
-	c := a.simple(use, short, func(ctx context.Context, args []string) error {
+	return a.simple(use, short, func(ctx context.Context, args []string) error {
 		if len(args) == 1 && args[0] == "" {
 			return usageError{errors.New("the door's name is empty")}
 		}
@@ -89,10 +89,6 @@ func (a *app) doorAction(use, short string, op api.Operation[string, api.Doors])
 		}
 		return nil
 	})
-	if strings.HasSuffix(use, "]") {
-		c.Args = needs(0, 1)
-	}
-	return c
 }
 
 func (a *app) printDoor(d door.Status) { a.out.result(d, "%s: %s", d.Name, describeDoor(d)) }

@@ -7,8 +7,6 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/term"
-
 	"lintel/agent/access"
 	"lintel/agent/api"
 	"lintel/agent/event"
@@ -16,7 +14,7 @@ import (
 
 // askForDoors asks someone at a terminal which doors a person may open, if there are any.
 func (a *app) askForDoors(ctx context.Context, name string) ([]string, error) {
-	if a.out.json || !onTerminal() || !term.IsTerminal(int(os.Stdin.Fd())) {
+	if a.out.json || !onTerminal(os.Stderr) || !onTerminal(os.Stdin) {
 		return nil, nil
 	}
 	policy, err := ask(ctx, a, api.GetPolicy, api.None{})

@@ -73,7 +73,7 @@ func (p *printer) endProgress() {
 }
 
 func downloadBar(name string, size int64) io.WriteCloser {
-	if !onTerminal() {
+	if !onTerminal(os.Stderr) {
 		fmt.Fprintln(os.Stderr, "fetching", name)
 	}
 	return newBar(name, size, progressbar.OptionShowBytes(true))
@@ -81,11 +81,11 @@ func downloadBar(name string, size int64) io.WriteCloser {
 
 func newBar(label string, total int64, option progressbar.Option) *progressbar.ProgressBar {
 	return progressbar.NewOptions64(total, option,
-		progressbar.OptionSetDescription(label), progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(onTerminal()),
+		progressbar.OptionSetDescription(label), progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(onTerminal(os.Stderr)),
 		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(), progressbar.OptionSetWidth(24))
 }
 
-func onTerminal() bool { return term.IsTerminal(int(os.Stderr.Fd())) }
+func onTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // plain keeps a name from steering the terminal or faking a line.
 func plain(text string) string {
@@ -102,8 +102,6 @@ func count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
-
-func outputOnTerminal() bool { return term.IsTerminal(int(os.Stdout.Fd())) }
 
 // done prints the result of a call, unless that failed.
 func (a *app) done(failure error, value any, format string, args ...any) error {

@@ -9,7 +9,6 @@ import (
 	"net/http/httputil"
 	"os"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -102,7 +101,7 @@ func adoptMasterKey(key []byte) error {
 }
 
 func (a *app) tellRestored(r unpacked) {
-	a.out.result(r, "restored %s from the backup of %s, made on %s", countPeople(r.People), plain(r.Backup.Device), r.Backup.Time.Local().Format(time.DateTime))
+	a.out.result(r, "restored %s from the backup of %s, made on %s", countPeople(r.People), plain(r.Backup.Device), a.atSite(r.Backup.Time))
 	if r.Damage != "" {
 		a.out.note("warning: part of the backup cannot be read: %s", r.Damage)
 	}

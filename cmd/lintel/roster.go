@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"lintel/agent/access"
 	"lintel/agent/access/roster"
@@ -72,7 +71,7 @@ func (a *app) exportCommand() *cobra.Command {
 			return usageError{errors.New("an export is a file; for JSON, use `lintel people list` and `lintel people show`")}
 		case len(args) == 0:
 			file, err = ask(ctx, a, api.Export, api.None{})
-		case term.IsTerminal(int(os.Stdout.Fd())):
+		case onTerminal(os.Stdout):
 			return usageError{errors.New("one person's export is a ZIP file; send it to one, as with `> person.zip`")}
 		default:
 			file, err = askAbout(ctx, a, args[0], api.ExportPerson, theID)
@@ -82,7 +81,6 @@ func (a *app) exportCommand() *cobra.Command {
 		}
 		return err
 	})
-	c.Args = needs(0, 1)
 	c.Long = `Without a name, print everyone as a CSV file that imports again, with their cards' numbers.
 
 With a name, print a ZIP file of all that is held on that person, for them to read:

@@ -90,7 +90,7 @@ func (a *app) serve(ctx context.Context, flags serveFlags) error {
 	go debug.FreeOSMemory() // what reading the gallery left behind
 	daemon := agent.Daemon{
 		Config: a.config, Service: client.Local, Engines: engines, Spare: spare, Embedder: a.embedder.Weights, Log: a.log, LogLevel: &a.level,
-		Versions: a.versions(), Ready: func() { a.greet(ctx, client) },
+		Release: release, Versions: a.versions(), Ready: func() { a.greet(ctx, client) },
 		Reload: reload, Load: func() (config.Config, error) {
 			c, err := config.Load(a.configFile)
 			if err != nil {
@@ -117,7 +117,7 @@ func (a *app) greet(ctx context.Context, client *api.Client) {
 	if len(client.Local.Auth.List(auth.Account)) > 0 {
 		return
 	}
-	if !outputOnTerminal() {
+	if !onTerminal(os.Stdout) {
 		a.log.Info("the console has no account yet; `lintel sign-in` prints the link that makes one")
 	} else if err := a.printLink(ctx, client); err != nil {
 		a.log.Warn("no sign-in link could be made", "error", err)

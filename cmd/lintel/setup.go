@@ -77,16 +77,10 @@ func (a *app) setUp(ctx context.Context, untuned bool) error {
 
 func (a *app) fillMirror(ctx context.Context, dir string) error {
 	err := models.FillMirror(ctx, download.Fetcher{Dir: dir, Mirror: a.config.Mirror, Progress: downloadBar})
-	if err == nil {
-		a.out.result(filledFolder{dir}, "%s holds the weights and the runtimes. On the board, set LINTEL_MIRROR to it and run `lintel setup`.", dir)
-	}
-	return err
+	return a.done(err, filledFolder{dir}, "%s holds the weights and the runtimes. On the board, set LINTEL_MIRROR to it and run `lintel setup`.", dir)
 }
 
 func (a *app) installRuntime(ctx context.Context, arch, dir string) error {
 	folder, err := models.InstallRuntime(ctx, a.config.Mirror, arch, dir)
-	if err == nil {
-		a.out.result(filledFolder{folder}, "The runtime is in %s", folder)
-	}
-	return err
+	return a.done(err, filledFolder{folder}, "The runtime is in %s", folder)
 }

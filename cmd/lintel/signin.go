@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -65,7 +66,7 @@ func (a *app) printLink(ctx context.Context, client *api.Client) error {
 		text += "\nIt opens on this machine alone. For a phone, the machine must be on a network, and Lintel must listen there:\n" +
 			"set `listen: ':8470'` in the configuration, or serve with `--listen :8470`.\n"
 	}
-	if outputOnTerminal() {
+	if onTerminal(os.Stdout) {
 		text = qrCode(r.URL) + "\n" + text
 	}
 	a.out.result(r, "%s", text)

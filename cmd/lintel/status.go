@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +47,7 @@ func (a *app) describeStatus(s api.Status) string {
 		}
 		return rows.String()
 	}
-	rows.add("Daemon", "%s, running since %s", d.Device, d.Started.Local().Format(time.DateTime))
+	rows.add("Daemon", "%s, running since %s", d.Device, a.atSite(d.Started))
 	rows.add("Console", "%s", d.Console)
 	rows.add("Broker", "%s", map[bool]string{true: "connected", false: "not connected"}[d.Connected])
 	for _, c := range d.Cameras {

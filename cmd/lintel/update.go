@@ -142,8 +142,5 @@ func (a *app) printVitals(ctx context.Context, _ []string) error {
 	}
 	defer daemon.Close()
 	v, err := api.GetVitals.Call(ctx, daemon, api.None{})
-	if err == nil {
-		a.out.result(v, "%+v", v)
-	}
-	return err
+	return a.done(err, v, "%+v", v)
 }
