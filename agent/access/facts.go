@@ -14,6 +14,17 @@ import (
 // fact gives something, and the stricter of two values sorts first.
 type Facts map[string][]byte
 
+// KeepUnknown gives f back whatever of last this release cannot hold, such as a
+// later one's facts and fields. understood is last, taken in here and told again.
+func (f Facts) KeepUnknown(last, understood Facts) {
+	for key, value := range last {
+		now, here := f[key]
+		if was, known := understood[key]; here == known && bytes.Equal(now, was) {
+			f[key] = value
+		}
+	}
+}
+
 const rankSize = 4
 
 // item is one of a list, which is a fact for each item.

@@ -17,6 +17,12 @@ func (f Facts) AddPermit(record []byte, last Facts) error {
 			return err
 		}
 	}
+	f.SetPermit(p, last)
+	return nil
+}
+
+// SetPermit is AddPermit for one that has been read.
+func (f Facts) SetPermit(p Permit, last Facts) {
 	cards := make([]string, len(p.Cards))
 	for i, card := range p.Cards {
 		cards[i] = card.Reveal()
@@ -38,7 +44,6 @@ func (f Facts) AddPermit(record []byte, last Facts) error {
 		end = ""
 	}
 	f["consent"] = append([]byte(end+"\x00"), encode(p.Consents)...)
-	return nil
 }
 
 // Permit is the one that a person's facts make. What cannot be read gives nothing.

@@ -1,18 +1,36 @@
 package access
 
 import (
+	"bytes"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 )
 
+const pinKeyFact, textPrefix = "pin_key", "text/"
+
 // PolicyFacts are those of a stored policy. last is what was shared before.
+// There are none if the policy was lost and begun anew, as that is no edit.
 func PolicyFacts(record []byte, last Facts) (Facts, error) {
-	var s siteRecord
+	var s, shared siteRecord
 	if err := json.Unmarshal(record, &s); err != nil {
 		return nil, err
 	}
-	f := Facts{"pin_key": s.PINKey}
+	if shared.setPolicy(last); shared.PINKey != nil && !bytes.Equal(shared.PINKey, s.PINKey) {
+		return nil, nil
+	}
+	f := s.policyFacts(last)
+	f.KeepUnknown(last, shared.policyFacts(last))
+	return f, nil
+}
+
+// policyFacts takes the doors out of the rules.
+func (s *siteRecord) policyFacts(last Facts) Facts {
+	f := Facts{}
+	if s.PINKey != nil {
+		f[pinKeyFact] = s.PINKey
+	}
 	for i := range s.Rules {
 		// Each door is a fact of its own, so that to take it away wins over another edit of the rule.
 		f.setWords(last, "rule_door/"+s.Rules[i].ID+"/", s.Rules[i].Doors)
@@ -21,15 +39,22 @@ func PolicyFacts(record []byte, last Facts) (Facts, error) {
 	setRecords(f, last, "group/", s.Groups, idOf[Group])
 	setRecords(f, last, "rule/", s.Rules, idOf[Rule])
 	setRecords(f, last, "holiday/", s.Holidays, idOf[Holiday])
-	return f, nil
+	return f
 }
 
-// TextFacts are those of a stored policy's texts of consent, which are large and seldom change.
+// TextFacts are those of a stored policy's texts of consent, which are large and
+// seldom change. As no text is ever changed or dropped, there are none if one is missing.
 func TextFacts(record []byte, last Facts) (Facts, error) {
 	var s siteRecord
 	err := json.Unmarshal(record, &s)
 	f := Facts{"texts": []byte("yes")} // A record must have a fact.
-	setRecords(f, last, "text/", s.Texts, func(t ConsentText) string { return t.ID })
+	setRecords(f, last, textPrefix, s.Texts, func(t ConsentText) string { return t.ID })
+	for _, text := range records[ConsentText](last, textPrefix) {
+		if f[textPrefix+text.ID] == nil {
+			return nil, err
+		}
+	}
+	maps.Copy(f, last)
 	return f, err
 }
 
@@ -39,7 +64,7 @@ func idOf[T record](r T) string {
 }
 
 func (s *siteRecord) setPolicy(f Facts) {
-	s.Policy, s.PINKey = Policy{records[Group](f, "group/"), records[Rule](f, "rule/"), records[Holiday](f, "holiday/")}, f["pin_key"]
+	s.Policy, s.PINKey = Policy{records[Group](f, "group/"), records[Rule](f, "rule/"), records[Holiday](f, "holiday/")}, f[pinKeyFact]
 	// One manager may add a rule while another removes its group, whose members would get it.
 	s.Rules = slices.DeleteFunc(s.Rules, func(r Rule) bool { return f["group/"+r.Group] == nil })
 	s.Holidays = slices.DeleteFunc(s.Holidays, func(h Holiday) bool { return !h.From.wholeDay() || !h.Until.wholeDay() })

@@ -46,7 +46,7 @@ func (r Replica) SetPolicy(f Facts) (record []byte) {
 
 // SetTexts is SetPolicy for what TextFacts gives.
 func (r Replica) SetTexts(f Facts) (record []byte) {
-	return r.setSite(func(site *siteRecord) { site.Texts = records[ConsentText](f, "text/") })
+	return r.setSite(func(site *siteRecord) { site.Texts = records[ConsentText](f, textPrefix) })
 }
 
 func (r Replica) setSite(edit func(*siteRecord)) []byte {

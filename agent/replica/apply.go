@@ -17,11 +17,26 @@ type Receipt struct {
 // Apply makes records count, and then stores them in one transaction. So a
 // removal or a lockdown holds at the door even on a full disk.
 func (r *Replica) Apply(changes []fleet.Change) error {
+	err := r.apply(changes)
+	for _, c := range changes {
+		if err == nil {
+			r.unstored.Delete(c.ID)
+		} else {
+			r.unstored.Store(c.ID, c.Kept)
+		}
+	}
+	return err
+}
+
+func (r *Replica) apply(changes []fleet.Change) error {
 	var d store.Delivery
 	var receipt Receipt
 	var unread error
 	for _, c := range changes {
 		facts, note := access.Facts(c.Facts), store.Note{ID: noteOf(c.ID), Value: c.Kept}
+		if _, differs := r.unstored.Load(c.ID); differs {
+			c.Same = false // It is what the disk has, and memory has gone ahead.
+		}
 		switch {
 		case isPerson(c.ID) && (c.Erased || !c.Same && len(facts) == 0):
 			if !c.Erased {

@@ -126,7 +126,7 @@ func (r *Replica) fetch(ctx context.Context, id string, from CropSource) error {
 	ctx, cancel := context.WithTimeout(ctx, fetchTime)
 	defer cancel()
 	found := map[string]face.Image{}
-	missed := from.Fetch(ctx, id, func(attachment []byte) bool {
+	enough := func(attachment []byte) bool {
 		crops := cropsIn(attachment)
 		for template, sum := range wanted {
 			if crop, ok := crops[digest(sum)]; ok {
@@ -135,7 +135,12 @@ func (r *Replica) fetch(ctx context.Context, id string, from CropSource) error {
 			}
 		}
 		return len(found) == len(wanted)
-	})
+	}
+	var missed error
+	// The crops of someone whom a repair left out may still be here.
+	if here, _ := r.Attachment(id); !enough(here) {
+		missed = from.Fetch(ctx, id, enough)
+	}
 	var made []store.Enrolment
 	for _, t := range h.Templates {
 		crop, ok := found[t.ID]
@@ -159,6 +164,9 @@ func (r *Replica) complete(id string, made []store.Enrolment) error {
 	}
 	r.Lock()
 	defer r.Unlock()
+	if _, behind := r.unstored.Load(id); behind {
+		return errors.New("the person's last change has yet to be stored")
+	}
 	h, err := r.disk.Holding(id)
 	if err != nil {
 		return err

@@ -3,6 +3,9 @@ package replica
 import (
 	"bytes"
 	"crypto/rand"
+	"maps"
+
+	"lintel/agent/access"
 )
 
 // A lockdown sorts before its end, and so wins over it. Each is followed by
@@ -33,10 +36,22 @@ func (r *Replica) SetLockdown(on bool) error {
 	return err
 }
 
+// lockdownFacts are none if the state is in doubt.
+func (r *Replica) lockdownFacts(last access.Facts) access.Facts {
+	state := *r.lockdown.Load()
+	if len(state) <= len(lockedDown) {
+		return nil
+	}
+	facts := access.Facts{}
+	maps.Copy(facts, last)
+	facts[lockdownFact] = state
+	return facts
+}
+
 func (r *Replica) loadLockdown() error {
 	state, err := r.disk.SiteNote(lockdownNote)
-	if err != nil {
-		state = []byte(lockedDown) // which holds this device alone, as Read passes over it
+	if kept, _ := r.disk.Note(noteOf(lockdownID)); err != nil || state == nil && kept != nil {
+		state = []byte(lockedDown) // which holds this device alone, until the node has put the site's back
 	}
 	r.lockdown.Store(&state)
 	return err

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -29,7 +30,7 @@ func (r *Replica) personFacts(id string, last access.Facts) (access.Facts, error
 	if err != nil {
 		return nil, err
 	}
-	facts, added := access.Facts{nameFact: []byte(h.Name), createdFact: h.Created.UTC().AppendFormat(nil, time.RFC3339Nano)}, 0
+	facts, added := namingFacts(h.Person), 0
 	for _, t := range h.Templates {
 		key := templatePrefix + t.ID
 		if facts[key] = last[key]; facts[key] != nil {
@@ -43,21 +44,28 @@ func (r *Replica) personFacts(id string, last access.Facts) (access.Facts, error
 		}
 		facts[key], added = append(sum[:], store.EncodeTemplate(t)...), added+1
 	}
-	removed := 0
-	for key, value := range last {
-		if facts[key] != nil || !strings.HasPrefix(key, templatePrefix) {
-			continue
-		}
-		if _, _, readable := templateOf(key, value); readable {
-			removed++
-		} else {
-			facts[key] = value
-		}
+	if err := facts.AddPermit(h.Permit, last); err != nil {
+		return nil, err
 	}
-	if removed > 0 || added > 0 && r.gallery.Replica().Templates() <= mostShared {
+	removed := false
+	if len(last) > 0 && !maps.EqualFunc(facts, last, bytes.Equal) {
+		shared := personOf(id, last, store.Holding{})
+		understood := namingFacts(shared.Person)
+		for _, t := range shared.Templates {
+			key := templatePrefix + t.ID
+			understood[key], removed = last[key], removed || facts[key] == nil
+		}
+		understood.SetPermit(last.Permit(), last)
+		facts.KeepUnknown(last, understood)
+	}
+	if removed || added > 0 && r.gallery.Replica().Templates() <= mostShared {
 		r.Node.Share(id)
 	}
-	return facts, facts.AddPermit(h.Permit, last)
+	return facts, nil
+}
+
+func namingFacts(p store.Person) access.Facts {
+	return access.Facts{nameFact: []byte(p.Name), createdFact: p.Created.UTC().AppendFormat(nil, time.RFC3339Nano)}
 }
 
 func templateOf(key string, value []byte) (t store.Template, crop digest, ok bool) {

@@ -22,6 +22,8 @@ type Place struct {
 	Clear Moment `json:"clear,omitempty"`
 	// Keys is how many had been made when they last were.
 	Keys uint64 `json:"keys,omitempty"`
+	// Managed says that this device has been one of the site's managers.
+	Managed bool `json:"managed,omitempty"`
 	// Doors are those that each other member last said that it has, by its id.
 	Doors map[string][]string `json:"doors,omitempty"`
 }
@@ -68,15 +70,23 @@ func (r *Replica) Clear() error {
 // Detach forgets what came from a site, but for the people and the policy. It needs Lock.
 func (r *Replica) Detach() error { return r.detach(Place{}) }
 
+// DisownErasures has none of the erasures so far pass for this device's edits. It needs Lock, and nobody enrolled.
+func (r *Replica) DisownErasures() error {
+	p := r.Place()
+	p.Keys = r.disk.Keys()
+	return r.SetPlace(p)
+}
+
 func (r *Replica) detach(p Place) error {
 	if err := r.disk.ClearNotes(stateNote, placeNote); err != nil {
 		return err
 	}
+	r.unstored.Clear()
 	return errors.Join(r.loadLockdown(), r.SetPlace(p))
 }
 
 // HoldsASite reports whether a site's records are here.
-func (r *Replica) HoldsASite() bool {
-	kept, _ := r.Kept(policyID)
-	return kept != nil
+func (r *Replica) HoldsASite() (holds bool) {
+	_ = r.EachKept(func(string, []byte) { holds = true }) // What cannot be read lets nobody in.
+	return holds
 }

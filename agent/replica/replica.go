@@ -4,7 +4,9 @@ package replica
 
 import (
 	"errors"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"lintel/agent/access"
@@ -35,6 +37,7 @@ const (
 type Node interface {
 	Changed(ids ...string)
 	Share(id string)
+	Role() fleet.Role
 }
 
 // Replica implements fleet.Local.
@@ -52,6 +55,8 @@ type Replica struct {
 	receiving atomic.Bool
 	place     atomic.Pointer[Place]
 	lockdown  atomic.Pointer[[]byte]
+	// unstored has, by id, the Kept of each record that counts in memory alone.
+	unstored sync.Map
 	// newFaces wakes FetchCrops.
 	newFaces chan struct{}
 }
@@ -97,15 +102,25 @@ func (r *Replica) IDs() ([]string, error) {
 	return ids, err
 }
 
-// Read tells a record as it stands here. One that is damaged or missing stands
-// as it last did, so that a fault of this disk takes nothing from the site.
+// Missing lists the records that a repair of the store may have left out.
+func (r *Replica) Missing() ([]string, error) {
+	ids, err := r.disk.IDs()
+	ids = slices.DeleteFunc(ids, func(id string) bool { _, here := r.gallery.Name(id); return here })
+	return append(ids, Lasting()...), err
+}
+
+// Read tells a record as it stands here. One that is damaged, missing or yet to be
+// stored has no facts. That takes nothing from the site, and has the node apply it again.
 func (r *Replica) Read(id string, last fleet.Facts) (fleet.Record, error) {
+	if _, waits := r.awaitsDisk(id); waits {
+		return fleet.Record{ID: id}, nil
+	}
 	facts, err := r.facts(id, access.Facts(last))
 	switch {
 	case errors.Is(err, store.ErrNotFound) && isPerson(id) && r.erased(id):
 		return fleet.Record{ID: id, Erased: true}, nil
 	case errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrDamaged):
-		return fleet.Record{ID: id, Facts: last}, nil
+		return fleet.Record{ID: id}, nil
 	}
 	return fleet.Record{ID: id, Facts: fleet.Facts(facts)}, err
 }
@@ -114,8 +129,8 @@ func (r *Replica) facts(id string, last access.Facts) (access.Facts, error) {
 	switch {
 	case isPerson(id):
 		return r.personFacts(id, last)
-	case id == lockdownID && len(*r.lockdown.Load()) > len(lockedDown):
-		return access.Facts{lockdownFact: *r.lockdown.Load()}, nil
+	case id == lockdownID:
+		return r.lockdownFacts(last), nil
 	case id != policyID && id != textsID:
 		return last, nil
 	}
@@ -135,8 +150,21 @@ func (r *Replica) erased(id string) bool {
 	return tombstone != nil || r.disk.Erased(id, r.Place().Keys)
 }
 
-// Kept returns what Apply last stored for a record.
-func (r *Replica) Kept(id string) ([]byte, error) { return r.disk.Note(noteOf(id)) }
+// Kept returns what Apply last stored for a record, or at a plain door tried to.
+func (r *Replica) Kept(id string) ([]byte, error) {
+	if kept, waits := r.awaitsDisk(id); waits {
+		return kept, nil
+	}
+	return r.disk.Note(noteOf(id))
+}
+
+// awaitsDisk keeps a door with a full disk from taking an older version for news.
+// A manager goes by its disk, as it must publish nothing that it could forget.
+func (r *Replica) awaitsDisk(id string) (kept []byte, _ bool) {
+	value, _ := r.unstored.Load(id)
+	kept, waits := value.([]byte)
+	return kept, waits && !r.Node.Role().Manages()
+}
 
 // EachKept hands all of those to fn.
 func (r *Replica) EachKept(fn func(id string, kept []byte)) error {

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"lintel/agent/access"
 	"lintel/agent/fleet"
@@ -23,10 +25,12 @@ type folder struct {
 	rules   *access.Book
 	dir     string
 	changed []string
+	role    fleet.Role
 }
 
 func (f *folder) Changed(ids ...string) { f.changed = append(f.changed, ids...) }
 func (f *folder) Share(string)          {}
+func (f *folder) Role() fleet.Role      { return f.role }
 
 func newFolder(tb testing.TB) *folder {
 	f := &folder{TB: tb, dir: tb.TempDir()}
@@ -137,6 +141,91 @@ func TestASuspensionAndALockdownCountThoughTheyCannotBeStored(t *testing.T) {
 	require.Error(t, f.Apply([]fleet.Change{{Record: ada}, {Record: lockdown}}))
 	require.False(t, f.opensFor(ada.ID))
 	require.True(t, f.LockedDown())
+}
+
+func TestWhatALaterReleaseAddsOutlastsAnEdit(t *testing.T) {
+	later, f := newFolder(t), newFolder(t)
+	ada := later.enrol("Ada", 1)
+	_, err := later.rules.SetHoliday(access.Holiday{Name: "New Year", From: "2027-01-01"})
+	require.NoError(t, err)
+	policy := later.read(policyID, nil)
+	for key, value := range policy.Facts {
+		policy.Facts[key] = bytes.Replace(value, []byte(`"name"`), []byte(`"region":"north","name"`), 1)
+	}
+	ada.Facts["card/\x00 of a new kind"], ada.Facts["template/new"] = []byte("\x00\x00\x00\x01"), []byte("new")
+	records := []fleet.Record{ada, policy, later.read(textsID, nil), {ID: lockdownID, Facts: fleet.Facts{lockdownFact: []byte(lifted + "x")}}}
+	for _, record := range records {
+		record.Facts["unheard of"] = []byte("yes")
+		f.apply(record)
+	}
+	for _, record := range records {
+		require.Equal(t, record, f.read(record.ID, record.Facts))
+	}
+
+	_, err = f.rules.Edit(access.Edit{Person: ada.ID, Suspended: new(true)})
+	require.NoError(t, err)
+	_, err = f.rules.SetHoliday(access.Holiday{Name: "May Day", From: "2027-05-01"})
+	require.NoError(t, err)
+	want := maps.Clone(ada.Facts)
+	delete(want, "active")
+	require.Equal(t, want, f.read(ada.ID, ada.Facts).Facts)
+	edited := f.read(policyID, policy.Facts).Facts
+	require.Subset(t, edited, policy.Facts)
+	require.Len(t, edited, len(policy.Facts)+1)
+}
+
+func TestAPolicyThatWasBegunAnewIsNoEdit(t *testing.T) {
+	site, f := newFolder(t), newFolder(t)
+	require.NoError(t, site.rules.ReadyForSite("hall"))
+	_, err := f.rules.SetHoliday(access.Holiday{Name: "May Day", From: "2027-05-01"})
+	require.NoError(t, err)
+	require.Empty(t, f.read(policyID, site.read(policyID, nil).Facts).Facts)
+	require.Empty(t, f.read(textsID, fleet.Facts{"text/c": []byte("\x00\x00\x00\x01{\"id\":\"c\"}")}).Facts)
+}
+
+// fill has every write of this process fail, until what it returns is called.
+func (f *folder) fill() (free func()) {
+	var limit unix.Rlimit
+	require.NoError(f, unix.Getrlimit(unix.RLIMIT_FSIZE, &limit))
+	require.NoError(f, unix.Setrlimit(unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 1, Max: limit.Max}))
+	return func() { require.NoError(f, unix.Setrlimit(unix.RLIMIT_FSIZE, &limit)) }
+}
+
+func TestWhatCountsInMemoryAloneCanBeTakenBack(t *testing.T) {
+	for _, role := range []fleet.Role{fleet.Door, fleet.Manager} {
+		f := newFolder(t)
+		f.role = role
+		resumed := f.enrol("Ada", 1)
+		suspended := fleet.Record{ID: resumed.ID, Facts: maps.Clone(resumed.Facts)}
+		delete(suspended.Facts, "active")
+		f.apply(suspended)
+
+		free := f.fill()
+		err := f.Apply([]fleet.Change{{Record: resumed, Kept: []byte("second")}})
+		free()
+		require.Error(t, err)
+		require.True(t, f.opensFor(resumed.ID))
+		if kept, _ := f.Kept(resumed.ID); role == fleet.Door {
+			require.Equal(t, "second", string(kept), "or an older version would pass for news")
+			require.Empty(t, f.read(resumed.ID, resumed.Facts).Facts, "so that it is tried again")
+		}
+
+		require.NoError(t, f.Apply([]fleet.Change{{Record: suspended, Same: true, Kept: []byte("third")}}))
+		require.False(t, f.opensFor(resumed.ID), "it is the same as the disk has, but not as counts")
+		require.Equal(t, suspended, f.read(resumed.ID, suspended.Facts))
+	}
+}
+
+func TestALostLockdownHoldsUntilItIsPutBack(t *testing.T) {
+	f := newFolder(t)
+	ended := fleet.Record{ID: lockdownID, Facts: fleet.Facts{lockdownFact: []byte(lifted + "x")}}
+	f.apply(ended)
+	require.NoError(t, f.keep(lockdownNote, nil))
+	f.restart()
+	require.True(t, f.LockedDown())
+	require.Empty(t, f.read(lockdownID, ended.Facts).Facts)
+	f.apply(ended)
+	require.False(t, f.LockedDown())
 }
 
 func TestOnlyTheCropThatAManagerSignedIsEmbedded(t *testing.T) {

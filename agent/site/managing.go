@@ -101,10 +101,10 @@ func (m *Member) SetLockdown(on bool) error {
 
 // Held says why this device's doors must let nobody in, or nil. It never waits.
 func (m *Member) Held() error {
-	switch role := m.Role(); {
-	case role == fleet.Expelled:
-		return errExpelled
-	case role != "" && m.replica.LockedDown():
+	switch err := m.shutOut(); {
+	case err != nil:
+		return err
+	case m.Role() != "" && m.replica.LockedDown():
 		return refusal.Conflict.Errorf("the whole site is in lockdown; end that with `lintel fleet end-lockdown` at a manager: %s", *m.managers.Load())
 	}
 	return nil

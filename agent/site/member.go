@@ -43,6 +43,8 @@ type Member struct {
 	// moving is held while the device enters or leaves a site, and joining is set while it asks to.
 	moving  sync.Mutex
 	joining atomic.Bool
+	// adrift says that a site's people are here, though this device has lost its place in it.
+	adrift atomic.Bool
 	// news counts the deliveries from the site.
 	news     atomic.Int64
 	receipts receipts
@@ -69,12 +71,26 @@ func Open(o Options) (*Member, error) {
 	m.follow(m.node.Status())
 	o.People.SetGuard(m.mayEdit)
 	if m.Role() == "" && m.replica.HoldsASite() {
+		m.adrift.Store(true)
 		damage = errors.Join(damage, errLostPlace)
 	}
+	withholds := o.Gallery.Withholds
+	o.Gallery.Withholds = func(person string) bool { return m.shutOut() != nil || withholds != nil && withholds(person) }
 	return m, damage
 }
 
-var errLostPlace = errors.New("this device has a site's people, and has lost its place in that site, so their doors stay shut; expel it at a manager, and have it join again with --erase")
+var errLostPlace = refusal.Conflict.Errorf("this device has a site's people, and has lost its place in that site, so it recognises nobody; expel it at a manager, and have it join again with --erase or, if it was the founder, run `lintel fleet init`")
+
+// shutOut says why this device hears of no more removals, and so must name nobody: a lock may be wired to a match.
+func (m *Member) shutOut() error {
+	switch role := m.Role(); {
+	case role == fleet.Expelled:
+		return errExpelled
+	case role == "" && m.adrift.Load():
+		return errLostPlace
+	}
+	return nil
+}
 
 // Role is empty outside a site. It never waits.
 func (m *Member) Role() fleet.Role { return m.node.Role() }
@@ -87,7 +103,7 @@ func (m *Member) received(r replica.Receipt) {
 	m.receipts.add(r)
 }
 
-var errExpelled = refusal.Forbidden.Errorf("this device has been expelled from its site, so it lets nobody in and changes nobody; run `lintel fleet leave`, and then join again if that is wanted")
+var errExpelled = refusal.Forbidden.Errorf("this device has been expelled from its site, so it recognises nobody and lets nobody in; run `lintel fleet leave`, and then join again if that is wanted")
 
 // mayEdit guards every change of people and rules, whichever way it came.
 func (m *Member) mayEdit() error {

@@ -11,6 +11,7 @@ import (
 	"lintel/agent/fleet"
 	"lintel/agent/refusal"
 	"lintel/agent/replica"
+	"lintel/store"
 )
 
 const joinTime = 20 * time.Second
@@ -24,6 +25,11 @@ func (m *Member) Found() error {
 	}
 	if err := errors.Join(checkName(m.Device), m.clearWhen(replica.Never)); err != nil {
 		return err
+	}
+	if m.adrift.Load() {
+		if err := m.detach(); err != nil {
+			return err
+		}
 	}
 	if err := m.Book.ReadyForSite(m.Device); err != nil {
 		return err
@@ -94,6 +100,12 @@ func (m *Member) Leave(fate Fate, first func() error) (erased int, err error) {
 	if err := mayLeave(status, fate); err != nil {
 		return 0, err
 	}
+	if status.Role.Manages() {
+		// An update that went back would make it a manager again, who seemed to have removed everyone.
+		if err := m.People.Commit(store.Batch{}); errors.Is(err, store.ErrFrozen) {
+			return 0, refusal.Conflict.Errorf("an update that converts the data is on trial; try again in a few minutes")
+		}
+	}
 	if err := first(); err != nil {
 		return 0, err
 	}
@@ -107,17 +119,53 @@ func (m *Member) Leave(fate Fate, first func() error) (erased int, err error) {
 	if err := m.node.Leave(); err != nil {
 		return 0, errors.Join(err, m.clearWhen(replica.Never))
 	}
-	m.replica.Lock()
-	if err = m.settle(); fate == Keep {
-		err = m.replica.Detach()
-	}
-	m.replica.Unlock()
 	if fate == Keep {
-		err = errors.Join(err, m.Book.StandAlone(status.Device))
+		err = errors.Join(m.detach(), m.Book.StandAlone(status.Device))
+	} else {
+		m.replica.Lock()
+		err = m.settle()
+		m.replica.Unlock()
 	}
 	m.follow(m.node.Status())
 	m.recheckDoors()
 	return erased, err
+}
+
+func (m *Member) detach() error {
+	m.replica.Lock()
+	defer m.replica.Unlock()
+	err := m.replica.Detach()
+	m.adrift.Store(err != nil)
+	return err
+}
+
+// Restored follows the restoring of a backup. If that has left nobody, this device
+// may have erased them on leaving, which must not reach the site as their removal.
+func (m *Member) Restored() error {
+	m.replica.Lock()
+	defer m.replica.Unlock()
+	if m.Role() == "" || m.Gallery.Count() > 0 {
+		return nil
+	}
+	return m.replica.DisownErasures()
+}
+
+// heedRole notes that this device manages, and erases the people of a plain door that is
+// expelled. A manager keeps them, as it may have the only crops, or the only honest copy.
+func (m *Member) heedRole() error {
+	if role := m.Role(); m.replica.Place().Managed || role == "" || role == fleet.Door {
+		return nil
+	}
+	m.replica.Lock()
+	defer m.replica.Unlock()
+	place := m.replica.Place()
+	if place.Managed = m.Role().Manages(); place.Managed {
+		return m.replica.SetPlace(place)
+	}
+	if m.Role() != fleet.Expelled || m.Gallery.Count() == 0 && !m.replica.HoldsASite() {
+		return nil
+	}
+	return m.replica.Clear()
 }
 
 func mayLeave(s Status, fate Fate) error {
@@ -156,6 +204,7 @@ func (m *Member) settle() error {
 	if m.replica.Place().Clear != now {
 		return nil
 	}
+	m.adrift.Store(false)
 	return m.replica.Clear()
 }
 

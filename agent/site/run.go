@@ -36,10 +36,23 @@ func (m *Member) Start(d Daemon) func(context.Context) error {
 		defer workers.Wait()
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
+		m.mend()
 		workers.Go(func() { m.watch(ctx, d) })
 		workers.Go(func() { m.fetchCrops(ctx, d) })
 		return m.node.Run(ctx)
 	}
+}
+
+// mend has the node put back, from its own copies, what a repair of the store has left out.
+func (m *Member) mend() {
+	if m.Role() == "" {
+		return
+	}
+	missing, err := m.replica.Missing()
+	if err != nil {
+		m.Log.Warn("cannot tell whether any of the site's people are missing here", "error", err)
+	}
+	m.node.Changed(missing...)
 }
 
 var errNoDaemon = refusal.Unavailable.Errorf("the daemon is not running, and only it speaks to the broker; start it with `lintel serve`")
@@ -98,7 +111,7 @@ func (m *Member) watch(ctx context.Context, d Daemon) {
 		} else {
 			clash(nil)
 		}
-		own(cmp.Or(ownFault(s), m.rememberDoors(s), staleFault(s, time.Since(since))))
+		own(cmp.Or(m.heedRole(), ownFault(s), m.rememberDoors(s), staleFault(s, time.Since(since))))
 		d.SetPlace(placeOf(s))
 		was = s
 		select {
