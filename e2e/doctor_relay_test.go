@@ -89,3 +89,25 @@ func TestDoorWithANetworkRelayIsTriedByTheDoctor(t *testing.T) {
 	try("hush-relay").says(t, "relay gate", doctor.OK, "told to unlock")
 	require.True(t, strings.HasSuffix(device.Trace(), "10"), device.Trace())
 }
+
+func TestDoorIsNotUnlockedByTheDoctorInTheSitesLockdown(t *testing.T) {
+	d := newDoorSite(t, "asks: face", "unlock_seconds: 1", lockPin)
+	daemon := d.serve()
+	d.must("fleet", "init")
+	d.must("fleet", "lockdown")
+	daemon.stop()
+	r := readReport(t, d.doctorAtDoor(nil, "--unlock", "front", "--yes"))
+	require.NotContains(t, d.lock.Trace(), "1")
+	r.says(t, "relay front", doctor.Failed, "lockdown")
+}
+
+func TestDoorsThatTheDoctorDoesNotTryAreNotForgotten(t *testing.T) {
+	s := newSite(t)
+	const kept = "doors:\n- {name: front, asks: any, unlock_seconds: 1}\n- {name: side, asks: any}\n"
+	s.configure(kept + "- {name: back, asks: any}\n")
+	run[any](s, "door", "lockdown", "back")
+	s.doctor("--unlock", "front", "--yes").says(t, "relay front", doctor.Skipped, "only an event")
+	// A forgotten door would pass for back under a new name.
+	s.configure(kept)
+	require.NotContains(t, s.try("door", "list").stdout, "lockdown")
+}

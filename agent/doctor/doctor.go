@@ -106,7 +106,7 @@ func (v *visit) reach(ctx context.Context) Finding {
 	if v.daemon = status.Daemon; v.daemon == nil {
 		return c.found(Warning, "start it with `lintel serve`, or systemctl start lintel", "not running")
 	}
-	return c.ok("running since %s; people enrolled: %d", v.daemon.Started.Local().Format(time.DateTime), status.People)
+	return c.ok("running since %s; people enrolled: %d", v.daemon.Started.In(v.Config.TimeZone.Location()).Format(time.DateTime), status.People)
 }
 
 func ask[In, Out any](ctx context.Context, v *visit, op api.Operation[In, Out], in In) (Out, error) {

@@ -145,14 +145,21 @@ func (p passage) judgeContact(c check) Finding {
 
 // holdDoor runs one door's lock and contact in this process, with nothing else that could open it.
 func (v *visit) holdDoor(ctx context.Context, name string) (release func() error, _ error) {
-	d := v.Config.Doors[slices.IndexFunc(v.Config.Doors, func(d config.Door) bool { return d.Name == name })]
-	if d.Relay.UsesMQTT() {
-		return nil, errors.New("this relay is worked over the daemon's connection to the broker; start the daemon, and try again")
+	// The others are listed without wiring, as a door that is left out hands on its lockdown.
+	settings := make([]config.Door, len(v.Config.Doors))
+	for i, d := range v.Config.Doors {
+		if settings[i] = (config.Door{Name: d.Name, Asks: d.Asks}); d.Name != name {
+			continue
+		}
+		if d.Relay.UsesMQTT() {
+			return nil, errors.New("this relay is worked over the daemon's connection to the broker; start the daemon, and try again")
+		}
+		settings[i] = config.Door{Name: name, Asks: d.Asks, UnlockFor: d.UnlockFor, Lock: d.Lock, Relay: d.Relay, Contact: d.Contact}
 	}
 	service := v.client.Local
 	site := wiring.Site{Device: v.Config.Device, DataDir: string(v.Config.DataDir), MQTT: new(wiring.Link), Log: v.Log}
 	doors := control.New(control.Options{
-		Device: site.Device, DataDir: site.DataDir, Zone: service.Access.Zone, Rules: service.Access, People: service.Gallery,
+		Device: site.Device, DataDir: site.DataDir, Zone: service.Access.Zone, Rules: service.Access, People: service.Gallery, Held: service.Fleet.Held,
 		Wire:    func(door wiring.Door) control.Harness { return wiring.New(site, door) },
 		Publish: service.Journal.Append, Log: v.Log,
 		// Faults are read from the door's status.
@@ -165,7 +172,7 @@ func (v *visit) holdDoor(ctx context.Context, name string) (release func() error
 	service.Journal.Begin()
 	go func() { written <- service.Journal.Run(journalling) }()
 
-	doors.Apply([]config.Door{{Name: name, Asks: d.Asks, UnlockFor: d.UnlockFor, Lock: d.Lock, Relay: d.Relay, Contact: d.Contact}})
+	doors.Apply(settings)
 	service.Doors = doors
 	ctx, lock := context.WithCancel(ctx)
 	var running sync.WaitGroup
