@@ -20,8 +20,6 @@ var (
 	CheckConsent = operation("check-consent", auth.Operator, (*Service).checkConsent)
 )
 
-var privacyRoutes = []route{ListConsents, ConsentTexts, SetConsentText, CheckConsent, GetRetention, EraseFace, ExportPerson}
-
 // WithheldWarning is told to whoever enrols a face in vain.
 const WithheldWarning = "this face is not recognised until their consent is recorded"
 

@@ -17,8 +17,14 @@ type Operation[In, Out any] struct {
 	do   func(*Service, context.Context, In) (Out, error)
 }
 
+// routes are all the operations, which a daemon answers on its socket.
+var routes []route
+
+// operation declares one. It is for package variables alone.
 func operation[In, Out any](name string, role auth.Role, do func(*Service, context.Context, In) (Out, error)) Operation[In, Out] {
-	return Operation[In, Out]{name, role, do}
+	op := Operation[In, Out]{name, role, do}
+	routes = append(routes, op)
+	return op
 }
 
 // Do does the operation for the caller that ctx carries; see auth.With.
@@ -27,13 +33,4 @@ func (op Operation[In, Out]) Do(ctx context.Context, s *Service, in In) (out Out
 		return out, err
 	}
 	return op.do(s, ctx, in)
-}
-
-// routes are the operations that commands ask of a daemon.
-var routes = []route{
-	ListPeople, FindPerson, GetPerson, EnrolAll, RenamePerson, RemovePerson, RemoveTemplates, Search, VerifyEvents, AcceptFindings, ListChanges, GetStatus,
-	Invite, ListAccounts, AddAccount, ChangeAccount, RemoveAccount, ListTokens, AddToken, RevokeToken, ModelAdded, ModelRemoved,
-	ListCameras, GetPicture,
-	AddBrokerDevice, RemoveBrokerDevice,
-	ListDoors, UnlockDoor, LockDoor, BeginLockdown, EndLockdown, FollowRename,
 }

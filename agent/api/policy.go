@@ -26,12 +26,6 @@ var (
 	ConfirmClock  = operation("confirm-clock", auth.Admin, (*Service).confirmClock)
 )
 
-// accessRoutes are the operations on who may enter that commands ask of a daemon.
-var accessRoutes = []route{
-	GetPolicy, SetGroup, RemoveGroup, SetRule, RemoveRule, SetHoliday, RemoveHoliday, GetClock, ConfirmClock,
-	GetPermit, AddHolder, EditPermit, SetPIN, ClearPIN, EndLockOuts, Explain, Import, Export,
-}
-
 // Policy is all that belongs to the whole site.
 type Policy struct {
 	Doors    []string         `json:"doors"`

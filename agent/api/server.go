@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -54,7 +53,7 @@ func readRequest(w http.ResponseWriter, r *http.Request, in any) bool {
 // Handler answers the operations.
 func (s *Service) Handler() http.Handler {
 	mux := http.NewServeMux()
-	for _, r := range slices.Concat(routes, accessRoutes, privacyRoutes, fleetRoutes, updateRoutes) {
+	for _, r := range routes {
 		r.register(mux, s)
 	}
 	mux.HandleFunc("POST /events", s.streamEvents)

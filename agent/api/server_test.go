@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
@@ -30,4 +31,13 @@ func TestAHandlersPanicIsLogged(t *testing.T) {
 	text, err := os.ReadFile(log.Name())
 	require.NoError(t, err)
 	require.Regexp(t, "level=ERROR.*a bug", string(text))
+}
+
+func TestEveryOperationIsAnsweredUnderANameOfItsOwn(t *testing.T) {
+	handler := new(Service).Handler() // panics at a name that is used twice
+	for _, name := range []string{GetStatus.name, SetGroup.name, BeginSiteLockdown.name, GetSettings.name} {
+		answer := httptest.NewRecorder()
+		handler.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/"+name, nil))
+		require.Contains(t, answer.Body.String(), "cannot read the request", name)
+	}
 }

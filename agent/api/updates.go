@@ -21,8 +21,6 @@ var (
 	GetVitals = operation("vitals", auth.Admin, func(s *Service, _ context.Context, _ None) (update.Vitals, error) { return s.Daemon.Vitals(), nil })
 )
 
-var updateRoutes = []route{GetVitals}
-
 func (s *Service) getUpdate(context.Context, None) (updates.Status, error) {
 	return s.Updates.Status(), nil
 }
