@@ -9,9 +9,11 @@ import (
 
 	"lintel/agent/clock"
 	"lintel/agent/mqtt"
+	"lintel/agent/mqtt/broker"
 	"lintel/agent/watch"
 	"lintel/capture"
 	"lintel/face"
+	"lintel/inference/delegate"
 	"lintel/inference/match"
 	"lintel/inference/models"
 	"lintel/secret"
@@ -144,4 +146,14 @@ func (m MQTT) Options(device string) mqtt.Options {
 // Level is the least severe level that is logged.
 func (c Config) Level() slog.Level {
 	return map[string]slog.Level{"debug": slog.LevelDebug, "warn": slog.LevelWarn, "error": slog.LevelError}[c.LogLevel]
+}
+
+// EmbeddedBroker is the settings as package broker takes them.
+func (c Config) EmbeddedBroker() broker.Options {
+	return broker.Options{Listen: c.Broker.Listen, Plain: c.Broker.Plain, Device: c.Device, DataDir: string(c.DataDir)}
+}
+
+// DelegateSpec is the settings as package delegate takes them.
+func (c Config) DelegateSpec() delegate.Spec {
+	return delegate.Spec{Name: c.Delegate, Options: c.DelegateOptions, Models: string(c.DelegateModels)}
 }

@@ -91,6 +91,9 @@ func seconds(n int) time.Duration { return time.Duration(n) * time.Second }
 
 var doorName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}$`)
 
+// IsDoorName reports whether a door could be called so.
+func IsDoorName(name string) bool { return doorName.MatchString(name) }
+
 func (d *Door) check() (string, error) {
 	byDefault(d.Given, "near", &d.Near, 0.08)
 	byDefault(d.Given, "attentive", &d.Attentive, true)

@@ -51,9 +51,6 @@ func OpenInput(s Switch) (*Input, error) {
 // Initial reports whether the switch was active when it was opened.
 func (in *Input) Initial() bool { return in.initial }
 
-// Advice says what to look at if the pin does nothing. On most boards it is empty.
-func (in *Input) Advice() string { return in.edges.Advice() }
-
 // Run reports each change from Initial, until ctx ends or the chip fails. Then it closes the input.
 func (in *Input) Run(ctx context.Context, changed func(Change)) error {
 	defer in.Close()
