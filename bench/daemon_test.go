@@ -6,10 +6,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -53,26 +50,15 @@ func (s site) serve(cameras ...string) (process, *mqtttest.Subscriber) {
 func isMatch(m mqtttest.Message) bool { return strings.HasSuffix(m.Topic, "/match") }
 
 func (p process) children() (children []process) {
-	lists, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.pid))
-	require.NoError(p, err)
-	for _, list := range lists {
-		text, _ := os.ReadFile(list) // a thread may have ended
-		for field := range strings.FieldsSeq(string(text)) {
-			pid, _ := strconv.Atoi(field)
-			children = append(children, process{site: p.site, pid: pid})
-		}
+	for _, pid := range testkit.Children(p, p.pid) {
+		children = append(children, process{site: p.site, pid: pid})
 	}
 	return children
 }
 
 // megabytes reads a line of smaps_rollup, such as Pss.
-func (p process) megabytes(kind string) (kilobytes float64) {
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", p.pid))
-	require.NoError(p, err)
-	_, rest, _ := strings.Cut(string(text), "\n"+kind+":")
-	_, err = fmt.Sscan(rest, &kilobytes)
-	require.NoError(p, err)
-	return kilobytes * 1024 / 1e6
+func (p process) megabytes(kind string) float64 {
+	return testkit.Megabytes(p, p.pid, "smaps_rollup", kind)
 }
 
 // asCamera is how a door camera compresses its video.
@@ -135,10 +121,10 @@ func TestEmptyScene(t *testing.T) {
 	require.Eventually(t, func() bool { return len(camera.Sent()) > 45 }, mqtttest.Patience, 100*time.Millisecond)
 	var own, decoding []float64
 	for child := daemon.children()[0]; len(own) < 3; {
-		before, childBefore, sent := cpuTime(t, daemon.pid), cpuTime(t, child.pid), len(camera.Sent())
+		before, childBefore, sent := testkit.ProcessorTime(t, daemon.pid), testkit.ProcessorTime(t, child.pid), len(camera.Sent())
 		time.Sleep(window)
-		own = append(own, 100*(cpuTime(t, daemon.pid)-before).Seconds()/window.Seconds())
-		decoding = append(decoding, 100*(cpuTime(t, child.pid)-childBefore).Seconds()/window.Seconds())
+		own = append(own, 100*(testkit.ProcessorTime(t, daemon.pid)-before).Seconds()/window.Seconds())
+		decoding = append(decoding, 100*(testkit.ProcessorTime(t, child.pid)-childBefore).Seconds()/window.Seconds())
 		require.InDelta(t, 15*window.Seconds(), len(camera.Sent())-sent, 3)
 	}
 	row{t, "An empty VGA scene at 15 frames/s, beyond decoding", "% of a core", sorted(own...)}.within(1, 0)

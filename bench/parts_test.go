@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
@@ -52,18 +51,11 @@ func timeEach[T any](t *testing.T, items []T, work func(int, T)) float64 {
 	defer func() { require.NoError(t, unix.SchedSetaffinity(0, &all)) }()
 
 	work(0, items[0])
-	start := cpuTime(t, os.Getpid())
+	start := testkit.ProcessorTime(t, os.Getpid())
 	for i, item := range items {
 		work(i, item)
 	}
-	return milliseconds(cpuTime(t, os.Getpid())-start) / float64(len(items))
-}
-
-// cpuTime is that of all a process's threads, and none of its children.
-func cpuTime(t testing.TB, pid int) time.Duration {
-	var spent unix.Timespec
-	require.NoError(t, unix.ClockGettime(int32(^pid<<3|2), &spent))
-	return time.Duration(spent.Nano())
+	return milliseconds(testkit.ProcessorTime(t, os.Getpid())-start) / float64(len(items))
 }
 
 // twoViews returns two different photos' views of each of that many people, one after the other.

@@ -8,9 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"sync"
 	"syscall"
 	"testing"
@@ -71,9 +69,7 @@ func childCPU(tb testing.TB) time.Duration {
 
 // childMemory is the running child's PSS in megabytes.
 func childMemory(tb testing.TB) float64 {
-	kilobytes, err := strconv.Atoi(regexp.MustCompile(`Pss: +(\d+)`).FindStringSubmatch(testkit.ProcFile(tb, onlyChild(tb), "smaps_rollup"))[1])
-	require.NoError(tb, err)
-	return float64(kilobytes) / 1024
+	return float64(testkit.ProcNumber(tb, onlyChild(tb), "smaps_rollup", "Pss")) / 1024
 }
 
 // requireNoLeaks checks that the test leaves no goroutine, child, descriptor or slot.

@@ -50,15 +50,14 @@ func (d *door) start() {
 	require.NoError(d, err)
 	defer log.Close()
 	d.daemon = exec.Command(*program, "serve")
-	d.daemon.Env = append(os.Environ(), "LINTEL_DATA_DIR="+d.path("data"), "LINTEL_CONFIG="+d.path("lintel.yaml"),
-		"LINTEL_CACHE_DIR="+testkit.CacheDir(), "LINTEL_MIRROR="+testkit.Shared(d, "mirror"), fmt.Sprint("WRONG_CLOCK=", d.wrongBy))
+	d.daemon.Env = append(testkit.Environment(d.dir, testkit.Shared(d, "mirror")), fmt.Sprint("WRONG_CLOCK=", d.wrongBy))
 	d.daemon.Stderr, d.daemon.SysProcAttr = log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	require.NoError(d, d.daemon.Start())
-	await(d.T, d.name+" answers", func() bool {
+	testkit.Await(d, patience, d.name+" answers", func() bool {
 		d.client, err = api.Dial(d.Context(), d.path("data"))
 		return err == nil && call(d, api.GetFleet, api.None{}).Running
 	})
-	await(d.T, d.name+" shows its clock", func() bool { return d.find(d.path("log"), servingAt) != "" })
+	testkit.Await(d, patience, d.name+" shows its clock", func() bool { return d.find(d.path("log"), servingAt) != "" })
 	shown, err := time.Parse(time.RFC3339, d.find(d.path("log"), servingAt))
 	require.NoError(d, err)
 	require.WithinDuration(d, time.Now().Add(d.wrongBy), shown, 3*patience)
@@ -77,7 +76,7 @@ func (d *door) find(path, pattern string) string {
 }
 
 func (d *door) resident() string {
-	return d.find(fmt.Sprintf("/proc/%d/status", d.daemon.Process.Pid), `VmRSS:\s*(.*)`)
+	return fmt.Sprintf("%.0f MB", testkit.Megabytes(d, d.daemon.Process.Pid, "status", "VmRSS"))
 }
 
 // kill is kill -9.
@@ -94,11 +93,4 @@ func call[In, Out any](d *door, op api.Operation[In, Out], in In) Out {
 	out, err := op.Call(d.Context(), d.client, in)
 	require.NoError(d, err, d.name)
 	return out
-}
-
-func await(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for began := time.Now(); !done(); time.Sleep(min(time.Since(began)/10+10*time.Millisecond, time.Second)) {
-		require.Less(t, time.Since(began), patience, "waiting until %s", what)
-	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"lintel/agent/access"
 	"lintel/agent/api"
+	"lintel/testkit"
 	"lintel/testkit/netfault"
 )
 
@@ -104,7 +105,7 @@ func (s *site) timeRemovals() {
 		id, began := s.someone(), time.Now()
 		s.remove(s.manager, id)
 		for _, d := range s.doors {
-			await(s.T, d.name+" has removed them", func() bool {
+			testkit.Await(s, patience, d.name+" has removed them", func() bool {
 				_, err := api.GetPerson.Call(s.Context(), d.client, id)
 				return err != nil
 			})
@@ -163,7 +164,7 @@ func (s *site) wipe() {
 	refill := s.step("the broker is wiped; with no manager, a door learns of missed removals", func() {
 		s.broker.Start()
 		network(netfault.Sound, behind)
-		await(s.T, "it has them", func() bool { return call(behind, api.GetFleet, api.None{}).People == len(s.people) })
+		testkit.Await(s, patience, "it has them", func() bool { return call(behind, api.GetFleet, api.None{}).People == len(s.people) })
 	})
 	s.check(behind)
 	require.Less(s, refill.in, int64(len(s.people))*5000, "too many doors refill the broker")

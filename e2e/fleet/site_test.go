@@ -18,6 +18,7 @@ import (
 	"lintel/face"
 	"lintel/inference/models"
 	"lintel/store"
+	"lintel/testkit"
 	"lintel/testkit/mqtttest"
 	"lintel/testkit/netfault"
 )
@@ -106,7 +107,7 @@ func network(state netfault.State, doors ...*door) {
 // awaitStep waits until the founder has heard from all, but for some, that they hold what it does.
 func (s *site) awaitStep(but ...*door) {
 	s.Helper()
-	await(s.T, "the doors are in step", func() bool {
+	testkit.Await(s, patience, "the doors are in step", func() bool {
 		status := call(s.founder, api.GetFleet, api.None{})
 		return status.Connected && !slices.ContainsFunc(status.Devices, func(d fleetsite.Device) bool {
 			return !d.This && (!d.InStep || len(d.Unconfirmed) > 0) && !slices.ContainsFunc(but, func(b *door) bool { return b.name == d.Name })
