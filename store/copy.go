@@ -44,7 +44,7 @@ func (p *People) Copy(take Copier) error {
 func (j *Journal) Copy(take Copier) error {
 	unlock := hold(&j.mu)
 	defer unlock()
-	return j.db.view(func(tx *bolt.Tx) error {
+	return j.db.Load().view(func(tx *bolt.Tx) error {
 		stored, err := j.mark.encode(newSigner(j.key))
 		if unlock(); err != nil {
 			return err

@@ -214,7 +214,9 @@ func (d *database) unlock() error { return syscall.Flock(int(d.handle.Fd()), sys
 // abandon lets go of a file without waiting for its readers, or for locks that a panic has left taken.
 func (d *database) abandon() {
 	_ = d.unlock()
-	go d.guard(d.bolt.Close) //nolint:errcheck // it is being replaced
+	if d.stuck.Load() == nil {
+		go d.guard(d.bolt.Close) //nolint:errcheck // it is being replaced
+	}
 }
 
 // transact is bbolt's View or Update, with an error where that would panic or hang.
@@ -245,9 +247,8 @@ func (d *database) update(fn func(*bolt.Tx) error) error {
 		return fmt.Errorf("%w; restart Lintel once the disk can be written", d.readOnly)
 	}
 	err := d.transact((*bolt.DB).Update, fn)
-	if errors.Is(err, ErrDamaged) && d.aside != "" {
-		// It would fail in the same way after every restart.
-		return errors.Join(fmt.Errorf("%w; restart Lintel to begin a new one", err), d.setAside())
+	if errors.Is(err, ErrDamaged) && d.aside != "" && !d.displaced() {
+		return errors.Join(err, d.setAside())
 	}
 	return err
 }
@@ -302,8 +303,10 @@ func (d *database) guard(fn func() error) (err error) {
 	return fn()
 }
 
-func (d *database) damaged(cause any) error {
-	return fmt.Errorf("%s is %w (%v)", d.path, ErrDamaged, cause)
+func (d *database) damaged(cause any) error { return damaged(d.path, cause) }
+
+func damaged(path string, cause any) error {
+	return fmt.Errorf("%s is %w (%v)", path, ErrDamaged, cause)
 }
 
 // number encodes n so that keys sort by value.

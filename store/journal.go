@@ -74,7 +74,9 @@ type Journal struct {
 	// Summarise, if set by then, describes some records' data for Scan.MayFit.
 	Summarise func(data [][]byte) []byte
 
-	db       *database
+	// db is replaced, under mu, when its file is.
+	db       atomic.Pointer[database]
+	dir      string
 	key      []byte
 	markPath string
 	writes   atomic.Uint64 // no head on the disk may count fewer
@@ -82,8 +84,10 @@ type Journal struct {
 	mu      sync.Mutex // held through a write
 	mark    mark
 	marked  time.Time
+	closed  bool
 	written head      // by this process
-	unsaved []Finding // made on opening
+	unsaved []Finding // made on opening or renewing
+	breaks  []Finding // made on renewing, for Write to return
 }
 
 // OpenJournal opens the journal in the data folder dir, which it creates if need
@@ -94,45 +98,84 @@ func OpenJournal(dir string) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{
-		Limit: DefaultJournalLimit, key: key, markPath: filepath.Join(dir, keysFolder, markFile),
-		db: &database{path: filepath.Join(dir, journalFile), aside: filepath.Join(dir, DamagedJournalFile)},
-	}
-	h, err := j.open()
-	if errors.Is(err, ErrDamaged) {
-		if err = j.db.setAside(); err == nil {
-			h, err = j.open()
-		} else if errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.ENOSPC) {
-			j.db.unborn.Store(new(j.setUp))
-			h, err = head{}, nil
-		}
-	}
-	if err != nil {
+	j := &Journal{Limit: DefaultJournalLimit, dir: dir, key: key, markPath: filepath.Join(dir, keysFolder, markFile)}
+	if err := j.attach(used); err != nil {
 		return nil, err
-	}
-	j.writes.Store(h.Writes)
-	if err := j.checkMark(h, used); err != nil {
-		return nil, errors.Join(err, j.db.close())
 	}
 	return j, nil
 }
 
+// attach takes up whatever bears the journal's name. used is as for checkMark.
+func (j *Journal) attach(used bool) error {
+	db := &database{path: filepath.Join(j.dir, journalFile), aside: filepath.Join(j.dir, DamagedJournalFile)}
+	h, err := j.open(db)
+	if errors.Is(err, ErrDamaged) {
+		db = &database{path: db.path, aside: db.aside}
+		if err = db.setAside(); err == nil {
+			h, err = j.open(db)
+		} else if errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.ENOSPC) {
+			db.unborn.Store(new(j.setUp))
+			h, err = head{}, nil
+		}
+	}
+	if err != nil {
+		return err
+	}
+	j.written = head{}
+	j.writes.Store(h.Writes)
+	j.db.Store(db)
+	j.checkMark(h, used)
+	return nil
+}
+
+// renew lets go of a file that has been set aside, deleted or replaced: what is
+// written to it would be lost. The caller holds mu.
+func (j *Journal) renew() (renewed bool, err error) {
+	old := j.db.Load()
+	if j.closed || !old.displaced() {
+		return false, nil
+	}
+	j.markHead()
+	told := len(j.unsaved)
+	if err := j.attach(true); err != nil {
+		return false, err
+	}
+	old.abandon()
+	j.breaks = append(j.breaks, j.unsaved[told:]...)
+	return true, nil
+}
+
+// update goes on in a new journal if it finds this one damaged or gone. The caller holds mu.
+func (j *Journal) update(fn func(*bolt.Tx) error) error {
+	if _, err := j.renew(); err != nil {
+		return err
+	}
+	err := j.db.Load().update(fn)
+	if errors.Is(err, ErrDamaged) {
+		if renewed, _ := j.renew(); renewed {
+			return j.db.Load().update(fn)
+		}
+	}
+	return err
+}
+
 func (j *Journal) setUp(tx *bolt.Tx) error { return new(head).save(tx, newSigner(j.key)) }
 
-func (j *Journal) open() (h head, err error) {
-	if err := j.db.startWhenThereIsRoom(j.setUp); err != nil {
+func (j *Journal) open(db *database) (h head, err error) {
+	if err := db.startWhenThereIsRoom(j.setUp); err != nil {
 		return h, err
 	}
-	if h, err = j.head(); err != nil {
-		return h, errors.Join(err, j.db.close())
+	if h, err = j.headOf(db, 0); err != nil {
+		return h, errors.Join(err, db.close())
 	}
 	return h, nil
 }
 
-func (j *Journal) head() (h head, err error) {
-	least := j.writes.Load()
-	err = j.db.view(func(tx *bolt.Tx) (err error) {
-		h, err = j.readHead(tx, least)
+func (j *Journal) head() (head, error) { return j.headOf(j.db.Load(), j.writes.Load()) }
+
+func (j *Journal) headOf(db *database, leastWrites uint64) (h head, err error) {
+	err = db.view(func(tx *bolt.Tx) (err error) {
+		h, err = j.readHead(tx, leastWrites)
 		return err
 	})
 	return h, err
@@ -141,10 +184,10 @@ func (j *Journal) head() (h head, err error) {
 func (j *Journal) readHead(tx *bolt.Tx, leastWrites uint64) (h head, err error) {
 	stored := tx.Bucket(metaBucket).Get(headKey)
 	if !newSigner(j.key).openJSON(headKey, stored, &h) {
-		return h, j.db.damaged("its head was altered, or written under another master key")
+		return h, damaged(tx.DB().Path(), "its head was altered, or written under another master key")
 	}
 	if h.Writes < leastWrites {
-		return h, j.db.damaged("it has gone back to an earlier state")
+		return h, damaged(tx.DB().Path(), "it has gone back to an earlier state")
 	}
 	h.tag = bytes.Clone(stored[:tagSize])
 	return h, nil
@@ -159,7 +202,8 @@ func (j *Journal) Close() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.markHead()
-	return j.db.close()
+	j.closed = true
+	return j.db.Load().close()
 }
 
 // Saved is where a journal left off.
@@ -179,11 +223,13 @@ func (j *Journal) Saved() (Saved, error) {
 	return Saved{max(h.last(), j.mark.Last), h.State, slices.Concat(h.Notes[max(0, len(h.Notes)-h.Untold):], j.unsaved)}, err
 }
 
-// Pruning is what a write deleted to make room.
+// Pruning is what a write deleted to make room, or found gone.
 type Pruning struct {
 	Deleted []uint64
 	// Floor is a number up to which no record is left.
 	Floor uint64
+	// Breaks says how the whole journal was lost or replaced since the Write before.
+	Breaks []Finding
 }
 
 // Write saves the state and appends records, whose numbers must rise, all or nothing.
@@ -205,6 +251,11 @@ func (j *Journal) Write(records []Record, state []byte) (p Pruning, err error) {
 		}
 		return err
 	})
+	if err == nil {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		p.Breaks, j.breaks = j.breaks, nil
+	}
 	return p, err
 }
 
@@ -213,7 +264,7 @@ func (j *Journal) change(urgent bool, do func(*change) error) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	w := &change{signer: newSigner(j.key)}
-	err := j.db.update(func(tx *bolt.Tx) (err error) {
+	err := j.update(func(tx *bolt.Tx) (err error) {
 		if w.head, err = j.readHead(tx, j.writes.Load()); err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ type Ledger[T any] struct {
 
 // NewLedger returns the journal's ledger.
 func NewLedger[T any](j *Journal, p *People) Ledger[T] {
-	return Ledger[T]{sealedBucket[T]{j.db.path, p.keys.site, chainNames[changesChain]}, j}
+	return Ledger[T]{sealedBucket[T]{j.db.Load().path, p.keys.site, chainNames[changesChain]}, j}
 }
 
 // Append adds values, and drops the oldest if there is no room.
@@ -36,7 +36,7 @@ func (l Ledger[T]) Append(values ...T) error {
 // to go on from if there are more. A seq of 0 stands for the end. Altered values
 // are passed over, for Verify to report.
 func (l Ledger[T]) Before(seq uint64, n int) (values []T, next uint64, err error) {
-	err = l.journal.db.viewBucket(l.name, func(b *bolt.Bucket) error {
+	err = l.journal.db.Load().viewBucket(l.name, func(b *bolt.Bucket) error {
 		cursor := b.Cursor()
 		for key, stored := seekBefore(cursor, seq); key != nil; key, stored = cursor.Prev() {
 			if len(values) == n {

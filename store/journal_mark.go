@@ -2,8 +2,6 @@ package store
 
 import (
 	"bytes"
-	"errors"
-	"io/fs"
 	"os"
 	"time"
 
@@ -30,14 +28,11 @@ type mark struct {
 	Running bool `json:"running"`
 }
 
-// readMark returns false if the mark is absent or is not Lintel's own.
-func readMark(path string, s signer) (m mark, ok bool, err error) {
-	stored, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return m, false, nil
-	}
+// readMark returns false if the mark is absent, cannot be read, or is not Lintel's own.
+func readMark(path string, s signer) (m mark, ok bool) {
+	stored, _ := os.ReadFile(path) // a bad sector here must not keep a door shut
 	ok = s.openJSON([]byte(markFile), bytes.TrimRight(stored, " "), &m)
-	return m, ok, err
+	return m, ok
 }
 
 func (m mark) encode(s signer) ([]byte, error) {
@@ -55,13 +50,12 @@ func (m mark) write(path string, s signer) error {
 
 // checkMark compares the journal with its mark, and keeps any difference for the
 // next write to record. used says that the folder is not a new one.
-func (j *Journal) checkMark(h head, used bool) (err error) {
-	var ok bool
-	if j.mark, ok, err = readMark(j.markPath, newSigner(j.key)); err != nil {
-		return err
-	}
+func (j *Journal) checkMark(h head, used bool) {
+	stored, ok := readMark(j.markPath, newSigner(j.key))
+	stored.Running = stored.Running || j.mark.Running
+	j.mark = stored
 	switch {
-	case h.Writes == 0 && durable.Exists(j.db.aside):
+	case h.Writes == 0 && durable.Exists(j.db.Load().aside):
 		j.found("the journal was damaged, so a new one was begun; the old one is " + DamagedJournalFile)
 	case !ok && h.Follows == nil && (h.Writes > 0 || !used):
 		// There has never been a mark. If there is no room for one, the next write tries again.
@@ -82,7 +76,6 @@ func (j *Journal) checkMark(h head, used bool) (err error) {
 			j.unsaved[i].From, j.unsaved[i].To = h.last()+1, j.mark.Last
 		}
 	}
-	return nil
 }
 
 func (j *Journal) setMark(m mark) error {

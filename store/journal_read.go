@@ -37,8 +37,9 @@ func (s Scan) Passed(seq uint64) bool {
 // is 0 at the end. It may stop before it has any. No altered record is returned:
 // with ErrDamaged come those that could be read.
 func (j *Journal) Scan(s Scan) (records []Record, next uint64, err error) {
-	err = j.db.view(func(tx *bolt.Tx) (damage error) {
-		signer, pages := newSigner(j.key), j.db.sweep(tx)
+	db := j.db.Load()
+	err = db.view(func(tx *bolt.Tx) (damage error) {
+		signer, pages := newSigner(j.key), db.sweep(tx)
 		rows := mergeRows(tx, s, signer, pages)
 		for seen := 0; ; seen++ {
 			r := rows.next()
@@ -51,7 +52,7 @@ func (j *Journal) Scan(s Scan) (records []Record, next uint64, err error) {
 			pages.count(r.stored)
 			seq := seqOf(r.key)
 			if !s.Passed(seq) { // which also keeps damage from sending a reader in circles
-				damage = j.db.damaged("its records are out of order")
+				damage = db.damaged("its records are out of order")
 				continue
 			}
 			s.From = seq
@@ -61,7 +62,7 @@ func (j *Journal) Scan(s Scan) (records []Record, next uint64, err error) {
 			if _, data, ok := signer.openRecord(r.chain, r.key, r.stored); ok {
 				records = append(records, Record{seq, bytes.Clone(data), r.chain == minorChain})
 			} else {
-				damage = j.db.damaged(fmt.Sprintf("event %d is not as it was written", seq))
+				damage = db.damaged(fmt.Sprintf("event %d is not as it was written", seq))
 			}
 		}
 	})

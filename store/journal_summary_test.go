@@ -29,14 +29,14 @@ func unskipped(j *Journal) int {
 func TestOnlyAStretchsOwnSummaryHidesIt(t *testing.T) {
 	j, other := summarisedJournal(t), summarisedJournal(t)
 	other.key = j.key
-	require.NoError(t, other.db.update(func(tx *bolt.Tx) error { return new(head).save(tx, newSigner(j.key)) }))
+	require.NoError(t, other.db.Load().update(func(tx *bolt.Tx) error { return new(head).save(tx, newSigner(j.key)) }))
 	mustWrite(t, j, records(1, stretchSize))
 	mustWrite(t, other, records(2, stretchSize))
 	require.Equal(t, 1, unskipped(j))
 
 	key := mainChain.summaryKey(0)
-	require.NoError(t, other.db.viewBucket(summariesBucket, func(theirs *bolt.Bucket) error {
-		return j.db.updateBucket(summariesBucket, func(b *bolt.Bucket) error { return b.Put(key, bytes.Clone(theirs.Get(key))) })
+	require.NoError(t, other.db.Load().viewBucket(summariesBucket, func(theirs *bolt.Bucket) error {
+		return j.db.Load().updateBucket(summariesBucket, func(b *bolt.Bucket) error { return b.Put(key, bytes.Clone(theirs.Get(key))) })
 	}))
 	require.Equal(t, stretchSize, unskipped(j))
 }
@@ -44,7 +44,7 @@ func TestOnlyAStretchsOwnSummaryHidesIt(t *testing.T) {
 func TestAStretchWithARecordMissingGetsNoSummary(t *testing.T) {
 	j := summarisedJournal(t)
 	mustWrite(t, j, records(1, stretchSize-1))
-	require.NoError(t, j.db.updateBucket(chainNames[mainChain], func(b *bolt.Bucket) error { return b.Delete(number(7)) }))
+	require.NoError(t, j.db.Load().updateBucket(chainNames[mainChain], func(b *bolt.Bucket) error { return b.Delete(number(7)) }))
 	mustWrite(t, j, records(stretchSize, stretchSize))
 	require.Equal(t, stretchSize-1, unskipped(j))
 }
@@ -55,7 +55,7 @@ func TestSummariesGoWithTheirRecords(t *testing.T) {
 	for n := range uint64(8) {
 		mustWrite(t, j, records(n*stretchSize+1, (n+1)*stretchSize))
 	}
-	require.NoError(t, j.db.viewBucket(summariesBucket, func(b *bolt.Bucket) error {
+	require.NoError(t, j.db.Load().viewBucket(summariesBucket, func(b *bolt.Bucket) error {
 		require.Equal(t, 2, b.Stats().KeyN)
 		return nil
 	}))

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -149,17 +150,44 @@ func TestNoDamageOutlastsARestart(t *testing.T) {
 	}
 }
 
-func TestAJournalEmptiedWhileRunningHangsNothing(t *testing.T) {
-	dir := t.TempDir()
-	j := openJournal(t, dir)
-	put(t, dir, journalFile, nil)
-	for range 2 {
-		_, err := j.Write(records(1, 1), nil)
-		require.ErrorContains(t, err, "restart Lintel")
-		_, err = scan(j, Scan{})
-		require.ErrorIs(t, err, ErrDamaged)
+func TestAJournalLostWhileRunningIsBegunAnew(t *testing.T) {
+	for message, harm := range map[string]func(dir string, older []byte){
+		"damaged": func(dir string, _ []byte) { put(t, dir, journalFile, nil) },
+		"deleted": func(dir string, _ []byte) { require.NoError(t, os.Remove(filepath.Join(dir, journalFile))) },
+		"older copy": func(dir string, older []byte) {
+			require.NoError(t, os.Remove(filepath.Join(dir, journalFile)))
+			put(t, dir, journalFile, older)
+		},
+	} {
+		dir := t.TempDir()
+		j := openJournal(t, dir)
+		_, err := j.Write(nil, nil)
+		require.NoError(t, err)
+		older := files(t, dir)[journalFile]
+		_, err = j.Write(records(1, 5), nil)
+		require.NoError(t, err)
+		harm(dir, older)
+
+		lost, err := j.Write(records(6, 6), nil)
+		require.NoError(t, err, message)
+		require.Len(t, lost.Breaks, 1, message)
+		require.Contains(t, lost.Breaks[0].Message, message)
+		require.Equal(t, [2]uint64{1, 5}, [2]uint64{lost.Breaks[0].From, lost.Breaks[0].To})
+		lost, err = j.Write(records(7, 7), nil)
+		require.NoError(t, errors.Join(err, j.Close()))
+		require.Empty(t, lost.Breaks)
+
+		j = openJournal(t, dir)
+		kept, err := scan(j, Scan{})
+		require.NoError(t, err)
+		require.Equal(t, records(6, 7), kept, message)
+		require.False(t, replaced(t, j), "it is told once")
 	}
-	require.NoError(t, j.Close())
+}
+
+func TestAMarkThatCannotBeReadKeepsNoDoorShut(t *testing.T) {
+	dir, _ := enrolled(t, "Ada")
+	require.NoError(t, os.Mkdir(filepath.Join(dir, keysFolder, markFile), 0o700))
 	require.True(t, replaced(t, openJournal(t, dir)))
 }
 
@@ -171,16 +199,16 @@ func BenchmarkJournalWrite(b *testing.B) {
 		_, err := j.Write(records(first, first+9_999), nil)
 		require.NoError(b, err)
 	}
-	before := j.db.bolt.Stats().TxStats
+	before := j.db.Load().bolt.Stats().TxStats
 	for b.Loop() {
 		seq++
 		_, err := j.Write(records(seq, seq), nil)
 		require.NoError(b, err)
 	}
-	after := j.db.bolt.Stats().TxStats
+	after := j.db.Load().bolt.Stats().TxStats
 	const metaPages = 1
 	b.ReportMetric(float64(after.GetPageAlloc()-before.GetPageAlloc())/float64(b.N)+float64(metaPages*os.Getpagesize()), "written-B/op")
-	info, err := os.Stat(j.db.path)
+	info, err := os.Stat(j.db.Load().path)
 	require.NoError(b, err)
 	b.ReportMetric(float64(info.Size())/1e6, "file-MB")
 }

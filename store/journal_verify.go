@@ -94,19 +94,19 @@ func (j *Journal) Verify(ctx context.Context, seal string, see func(Record)) (r 
 	j.mu.Lock()
 	unsaved, least := j.unsaved, j.writes.Load()
 	j.mu.Unlock()
-	if j.db.displaced() {
-		r.add(finding(Replaced, mainChain, 0, 0, journalFile+" is no longer the file that Lintel is writing to; restart Lintel"))
+	if j.db.Load().displaced() {
+		r.add(finding(Replaced, mainChain, 0, 0, journalFile+" has been deleted, replaced or set aside since Lintel last wrote to it"))
 	}
 	var notes []Finding
 	// One transaction sees one state, whatever is written and pruned meanwhile.
-	err = j.db.view(func(tx *bolt.Tx) error {
+	err = j.db.Load().view(func(tx *bolt.Tx) error {
 		h, err := j.readHead(tx, least)
 		if err != nil {
 			return err
 		}
 		notes, r.Seal = h.Notes, h.seal()
 		for id := range chainCount {
-			w := walk{id: id, chain: h.Chains[id], sealed: sealed[id], signer: newSigner(j.key), pages: j.db.sweep(tx), report: &r, see: see}
+			w := walk{id: id, chain: h.Chains[id], sealed: sealed[id], signer: newSigner(j.key), pages: j.db.Load().sweep(tx), report: &r, see: see}
 			if err := w.run(ctx, tx); err != nil {
 				return err
 			}

@@ -39,7 +39,7 @@ func withTrail(t *testing.T, check func(*rapid.T, *trail)) {
 		tr := &trail{TestingT: rt, dir: t.TempDir(), people: people}
 		require.NoError(rt, os.CopyFS(tr.dir, os.DirFS(seed)))
 		tr.start()
-		defer func() { _ = tr.db.close() }()
+		defer func() { _ = tr.db.Load().close() }()
 		tr.live(rt)
 		check(rt, tr)
 	})
@@ -50,11 +50,11 @@ func (tr *trail) start() {
 	tr.Journal, err = OpenJournal(tr.dir)
 	require.NoError(tr, err)
 	tr.Limit = 30
-	tr.db.bolt.NoSync = true
+	tr.db.Load().bolt.NoSync = true
 }
 
 func (tr *trail) stop()  { require.NoError(tr, tr.Close()) }
-func (tr *trail) crash() { require.NoError(tr, tr.db.close()) }
+func (tr *trail) crash() { require.NoError(tr, tr.db.Load().close()) }
 
 // write adds n events, a third of them minor, after skipping some numbers as an overflow does.
 func (tr *trail) write(skip, n uint64) {
@@ -123,7 +123,7 @@ func (tr *trail) verify(seal string) Report {
 
 // edit changes a chain as somebody without the key can.
 func (tr *trail) edit(id chainID, change func(b *bolt.Bucket, keys [][]byte)) {
-	require.NoError(tr, tr.db.updateBucket(chainNames[id], func(b *bolt.Bucket) error {
+	require.NoError(tr, tr.db.Load().updateBucket(chainNames[id], func(b *bolt.Bucket) error {
 		var keys [][]byte
 		err := b.ForEach(func(key, _ []byte) error {
 			keys = append(keys, bytes.Clone(key))

@@ -16,12 +16,12 @@ const (
 // Sightings holds a picture for each of some events, beside the journal. Each
 // is encrypted under its owner's key, and so is erased with them.
 type Sightings struct {
-	db     *database
-	people *People
+	journal *Journal
+	people  *People
 }
 
 // NewSightings returns the pictures that j holds.
-func NewSightings(j *Journal, p *People) *Sightings { return &Sightings{j.db, p} }
+func NewSightings(j *Journal, p *People) *Sightings { return &Sightings{j, p} }
 
 // Put keeps an event's picture, or fails with ErrNotFound if its owner has been
 // removed. Events' ids must sort by time. Past limit the oldest picture goes.
@@ -30,7 +30,7 @@ func (s *Sightings) Put(event, owner string, picture []byte, limit uint64) error
 	if err != nil {
 		return err
 	}
-	return s.db.updateBucket(sightingsBucket, func(b *bolt.Bucket) error {
+	return s.journal.db.Load().updateBucket(sightingsBucket, func(b *bolt.Bucket) error {
 		// The bucket's sequence counts its pictures.
 		count := b.Sequence() + 1
 		if oldest, _ := b.Cursor().First(); count > limit && oldest != nil {
@@ -45,7 +45,7 @@ func (s *Sightings) Put(event, owner string, picture []byte, limit uint64) error
 
 // Get returns an event's picture, or ErrNotFound.
 func (s *Sightings) Get(event string) (picture []byte, err error) {
-	err = s.db.viewBucket(sightingsBucket, func(b *bolt.Bucket) error {
+	err = s.journal.db.Load().viewBucket(sightingsBucket, func(b *bolt.Bucket) error {
 		if value := b.Get([]byte(event)); len(value) > idSize {
 			// What cannot be decrypted has been erased.
 			picture, _ = s.people.unseal(string(value[:idSize]), []byte(event), value[idSize:], nil)
@@ -58,19 +58,30 @@ func (s *Sightings) Get(event string) (picture []byte, err error) {
 	return picture, err
 }
 
+// Ends are the first and the last event that has a picture. They are empty if none has, or none can be read.
+func (s *Sightings) Ends() (first, last string) {
+	_ = s.journal.db.Load().viewBucket(sightingsBucket, func(b *bolt.Bucket) error {
+		oldest, _ := b.Cursor().First()
+		newest, _ := b.Cursor().Last()
+		first, last = string(oldest), string(newest)
+		return nil
+	})
+	return first, last
+}
+
 // DeleteBefore deletes the pictures of the events whose ids sort before event.
 // If there are none it writes nothing.
 func (s *Sightings) DeleteBefore(event string) error {
 	isOld := func(key, _ []byte) bool { return key != nil && bytes.Compare(key, []byte(event)) < 0 }
 	var due bool
-	err := s.db.viewBucket(sightingsBucket, func(b *bolt.Bucket) error {
+	err := s.journal.db.Load().viewBucket(sightingsBucket, func(b *bolt.Bucket) error {
 		due = isOld(b.Cursor().First())
 		return nil
 	})
 	if !due {
 		return err
 	}
-	return s.db.updateBucket(sightingsBucket, func(b *bolt.Bucket) error {
+	return s.journal.db.Load().updateBucket(sightingsBucket, func(b *bolt.Bucket) error {
 		for cursor := b.Cursor(); isOld(cursor.Seek(nil)); {
 			if err := errors.Join(cursor.Delete(), b.SetSequence(b.Sequence()-1)); err != nil {
 				return err

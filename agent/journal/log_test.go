@@ -455,3 +455,19 @@ func TestASlowFollowerSlowsNobodyAndMissesNothing(t *testing.T) {
 		require.Equal(t, [2]error{enough, enough}, results)
 	})
 }
+
+func TestAJournalDamagedWhileRunningGoesOnAfterAGap(t *testing.T) {
+	scenario(t, func(t *testing.T, c *card) {
+		l := c.open(t)
+		l.Append(event.New(event.Granted, "hall", time.Now()))
+		require.NoError(t, l.Flush())
+		require.NoError(t, os.Truncate(filepath.Join(c.dir, "journal.db"), 0))
+		l.Append(event.New(event.Denied, "hall", time.Now()))
+		require.NoError(t, l.Flush())
+		kept, _, err := c.Scan(store.Scan{Limit: 10})
+		require.NoError(t, err)
+		require.Len(t, kept, 2)
+		require.Contains(t, string(kept[0].Data), `"denied"`)
+		require.Contains(t, string(kept[1].Data), "the journal was damaged")
+	})
+}

@@ -142,7 +142,10 @@ func (l *Log) write() (more bool, err error) {
 		l.settle(span{0, pruning.Floor})
 		l.gap("the journal is full, and its oldest events were deleted before they could be delivered")
 	}
-	return more || undelivered, nil
+	for _, b := range pruning.Breaks {
+		l.gap(b.String())
+	}
+	return more || undelivered || pruning.Breaks != nil, nil
 }
 
 // forget drops from memory the oldest events that are both written and late.
