@@ -59,7 +59,7 @@ func (s *Service) openPrivacy() {
 func (s *Service) followPrivacy(p config.Privacy) {
 	s.Access.RequireConsent(p.RequireConsent)
 	s.Crops.SetLife(time.Duration(p.Crops()) * 24 * time.Hour)
-	s.Retention.Apply(retention.Settings{EventDays: p.EventDays, UnseenDays: p.UnseenDays, ExpiredDays: p.ExpiredDays})
+	s.Retention.Apply(retention.Settings{CropDays: p.Crops(), EventDays: p.EventDays, UnseenDays: p.UnseenDays, ExpiredDays: p.ExpiredDays})
 }
 
 // getRetention tells of one person, or with no id of everyone.
@@ -182,4 +182,6 @@ func (h holdings) Erase(d retention.Due) (err error) {
 	return err
 }
 
-func (h holdings) ExpireCrops(now time.Time) error { return h.s.Crops.Expire(now) }
+func (h holdings) CropTimes() (oldest, newest time.Time) { return h.s.Crops.Times() }
+
+func (h holdings) ExpireCrops(before time.Time) error { return h.s.Crops.Expire(before) }

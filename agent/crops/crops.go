@@ -56,8 +56,14 @@ func New(disk *store.Sightings, log *slog.Logger) *Keeper {
 // SetLife says for how long a crop is served. With zero, none is taken.
 func (k *Keeper) SetLife(life time.Duration) { k.life.Store(int64(life)) }
 
-// Expire deletes the crops that are no longer served.
-func (k *Keeper) Expire(now time.Time) error { return k.disk.DeleteBefore(k.oldest(now)) }
+// Times are those of the first and the last crop on the disk, or zero if there is none.
+func (k *Keeper) Times() (oldest, newest time.Time) {
+	first, last := k.disk.Ends()
+	return timeOf(first), timeOf(last)
+}
+
+// Expire deletes the crops of the events before a time.
+func (k *Keeper) Expire(before time.Time) error { return k.disk.DeleteBefore(firstID(before)) }
 
 // AllowStrangers says whether events without a person keep a crop. No erases those kept.
 func (k *Keeper) AllowStrangers(allow bool) error {
@@ -162,15 +168,23 @@ func (k *Keeper) awaited(event string) *crop {
 
 func (k *Keeper) read(event string) ([]byte, error) {
 	picture, err := k.disk.Get(event)
-	if errors.Is(err, store.ErrNotFound) || event < k.oldest(time.Now()) {
+	if errors.Is(err, store.ErrNotFound) || event < firstID(time.Now().Add(-time.Duration(k.life.Load()))) {
 		return nil, errNone
 	}
 	return picture, err
 }
 
-// oldest is the lowest id of an event whose crop is still kept.
-func (k *Keeper) oldest(now time.Time) string {
+// firstID is the lowest id of an event of that time.
+func firstID(at time.Time) string {
 	var id ulid.ULID
-	_ = id.SetTime(ulid.Timestamp(now.Add(-time.Duration(k.life.Load())))) // a clock before 1970 leaves it zero
+	_ = id.SetTime(ulid.Timestamp(at)) // a clock before 1970 leaves it zero
 	return id.String()
+}
+
+func timeOf(event string) time.Time {
+	id, err := ulid.Parse(event)
+	if err != nil {
+		return time.Time{}
+	}
+	return id.Timestamp()
 }

@@ -82,7 +82,9 @@ func TestACropLastsAWeekOrAsLongAsItsPerson(t *testing.T) {
 		time.Sleep(time.Minute)
 		require.False(t, d.Has(old))
 		d.drain(t)
-		require.NoError(t, d.Expire(time.Now()))
+		oldest, newest := d.Times()
+		require.Equal(t, usualLife-time.Minute, newest.Sub(oldest).Truncate(time.Minute))
+		require.NoError(t, d.Expire(newest))
 		_, err := d.disk.Get(old)
 		require.ErrorIs(t, err, store.ErrNotFound)
 

@@ -1,6 +1,7 @@
 package retention
 
 import (
+	"cmp"
 	"maps"
 	"time"
 )
@@ -27,8 +28,10 @@ type counts map[string]time.Duration
 
 // countdown gives the grace to each of some things, for as long as they stay due.
 type countdown struct {
-	had  counts
-	last Moment
+	// grace is Grace if zero.
+	grace time.Duration
+	had   counts
+	last  Moment
 	// unsaved is the running time that the counts on the disk lack.
 	unsaved time.Duration
 }
@@ -44,14 +47,14 @@ func (c *countdown) step(now Moment, due []string) (ripe []string) {
 	if c.last = now; !now.Trusted {
 		return nil
 	}
-	before := c.had
+	before, grace := c.had, cmp.Or(c.grace, Grace)
 	c.had = make(counts, len(due))
 	for _, key := range due {
 		had, known := before[key]
 		if known {
-			had = min(had+passed, Grace)
+			had = min(had+passed, grace)
 		}
-		if c.had[key] = had; had == Grace {
+		if c.had[key] = had; had == grace {
 			ripe = append(ripe, key)
 		}
 	}

@@ -33,28 +33,16 @@ func (k *Keeper) stepEvents(now Moment) error {
 	if before == "" {
 		return nil
 	}
-	midnight, _ := time.Parse(time.DateOnly, before)
-	if err := k.holdings.ExpireEvents(midnight, now.Wall); err != nil {
+	if err := k.holdings.ExpireEvents(midnightOf(before), now.Wall); err != nil {
 		return fmt.Errorf("old events could not be deleted: %w", err)
-	}
-	return nil
-}
-
-// stepCrops stores no count, as every site has crops, and an idle one must write
-// nothing. It believes a clock that is trusted and has not jumped, or else one
-// that has stood for the grace.
-func (k *Keeper) stepCrops(now Moment) error {
-	if last := k.events.last; last.Trusted && (now.Wall.Sub(last.Wall)-(now.Running-last.Running)).Abs() > jump {
-		k.doubtUntil = now.Running + Grace
-	}
-	if now.Running < k.doubtUntil || !now.Trusted && now.Running < Grace {
-		return nil
-	}
-	if err := k.holdings.ExpireCrops(now.Wall); err != nil {
-		return fmt.Errorf("old crops could not be deleted: %w", err)
 	}
 	return nil
 }
 
 // dayOf is in UTC, and sorts as text.
 func dayOf(t time.Time) string { return t.UTC().Format(time.DateOnly) }
+
+func midnightOf(day string) time.Time {
+	midnight, _ := time.Parse(time.DateOnly, day) // it comes from dayOf
+	return midnight
+}

@@ -18,10 +18,8 @@ import (
 
 const (
 	stepEvery = 5 * time.Minute
-	// jump is a change of the wall clock that no correction of drift explains.
-	jump = time.Hour
 
-	peopleKey, eventsKey = "people", "events"
+	peopleKey, eventsKey, cropsKey = "people", "events", "crops"
 )
 
 var (
@@ -29,8 +27,8 @@ var (
 	errInFleet   = errors.New("privacy.unseen_days is ignored, since one door of several cannot know who has not been seen; use dates of consent, or privacy.expired_days")
 )
 
-// Settings are in days. Zero sets no limit.
-type Settings struct{ EventDays, UnseenDays, ExpiredDays int }
+// Settings are in days. Zero sets no limit, but keeps no crop.
+type Settings struct{ CropDays, EventDays, UnseenDays, ExpiredDays int }
 
 // Place is what this device is to its site.
 type Place int32
@@ -77,7 +75,9 @@ type Holdings interface {
 	// OldestEvent is the time of the first that ExpireEvents could delete, or else now.
 	OldestEvent(now time.Time) time.Time
 	ExpireEvents(before, now time.Time) error
-	ExpireCrops(now time.Time) error
+	// CropTimes are zero if there is no crop.
+	CropTimes() (oldest, newest time.Time)
+	ExpireCrops(before time.Time) error
 }
 
 // Keeper is safe for concurrent use.
@@ -87,18 +87,19 @@ type Keeper struct {
 	place    atomic.Int32
 	seen     *lastSeen
 
-	mu             sync.Mutex
-	settings       Settings
-	people, events countdown
-	// doubtUntil is the running time at which the last jump of the clock has stood for the grace.
-	doubtUntil time.Duration
+	mu                    sync.Mutex
+	settings              Settings
+	people, events, crops countdown
+	// savedCrop is what newestCrop was when the counts were last stored or recalled.
+	newestCrop, savedCrop time.Time
 }
 
 // Open recalls the counts, and writes nothing. One that cannot be read begins again.
 func Open(people *store.People, h Holdings) *Keeper {
 	k := &Keeper{holdings: h, table: store.NewTable[counts](people, "retention"), seen: openLastSeen(people)}
 	stored, _ := k.table.All()
-	k.people.had, k.events.had = stored[peopleKey], stored[eventsKey]
+	k.people.had, k.events.had, k.crops.had = stored[peopleKey], stored[eventsKey], stored[cropsKey]
+	_, k.savedCrop = h.CropTimes()
 	return k
 }
 
@@ -137,7 +138,7 @@ func (k *Keeper) Run(ctx context.Context, trusted func() bool, report func(error
 func (k *Keeper) stop() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if len(k.people.had)+len(k.events.had) > 0 {
+	if len(k.people.had)+len(k.events.had)+len(k.crops.had) > 0 {
 		_ = k.save() // a count that is lost only delays
 	}
 }
@@ -162,7 +163,7 @@ func (k *Keeper) count(now Moment) (ripe []Due, _ error) {
 	defer k.mu.Unlock()
 	failure := cmp.Or(k.stepCrops(now), k.stepEvents(now), k.seen.step(now, k.countsUnseen()))
 	ripe, err := k.stepPeople(now)
-	if failure = cmp.Or(failure, err); max(k.people.unsaved, k.events.unsaved) >= saveEvery {
+	if failure = cmp.Or(failure, err); max(k.people.unsaved, k.events.unsaved, k.cropsUnsaved()) >= saveEvery {
 		failure = cmp.Or(k.save(), failure)
 	}
 	if k.settings.UnseenDays > 0 && !k.countsUnseen() {
@@ -172,10 +173,10 @@ func (k *Keeper) count(now Moment) (ripe []Due, _ error) {
 }
 
 func (k *Keeper) save() error {
-	if err := k.table.Change(nil, map[string]counts{peopleKey: k.people.had, eventsKey: k.events.had}); err != nil {
+	if err := k.table.Change(nil, map[string]counts{peopleKey: k.people.had, eventsKey: k.events.had, cropsKey: k.crops.had}); err != nil {
 		return fmt.Errorf("the wait before an erasure cannot be stored, so a restart would prolong it: %w", err)
 	}
-	k.people.unsaved, k.events.unsaved = 0, 0
+	k.people.unsaved, k.events.unsaved, k.crops.unsaved, k.savedCrop = 0, 0, 0, k.newestCrop
 	return nil
 }
 

@@ -33,8 +33,10 @@ type board struct {
 	// consents has everyone, and when their consent ends.
 	consents map[string]time.Time
 	journal  []time.Time
-	cropsCut time.Time
-	refuse   error
+	crops    []time.Time
+	// permits says when each ends.
+	permits map[string]time.Time
+	refuse  error
 }
 
 func newBoard(tb testing.TB, s Settings) *board {
@@ -77,7 +79,14 @@ func (b *board) WithoutConsent(now time.Time) (due []Due) {
 	return due
 }
 
-func (*board) ExpiredBy(time.Time) []Due { return nil }
+func (b *board) ExpiredBy(then time.Time) (due []Due) {
+	for person, end := range b.permits {
+		if then.After(end) {
+			due = append(due, Due{person, Expired, end.String()})
+		}
+	}
+	return due
+}
 
 func (b *board) Everyone() []string { return slices.Sorted(maps.Keys(b.consents)) }
 
@@ -91,6 +100,7 @@ func (*board) LastContact(person string, _ time.Time) time.Time {
 func (b *board) Erase(d Due) error {
 	if b.refuse == nil {
 		delete(b.consents, d.Person)
+		delete(b.permits, d.Person)
 	}
 	return b.refuse
 }
@@ -102,8 +112,15 @@ func (b *board) ExpireEvents(before, _ time.Time) error {
 	return nil
 }
 
-func (b *board) ExpireCrops(now time.Time) error {
-	b.cropsCut = now
+func (b *board) CropTimes() (oldest, newest time.Time) {
+	if len(b.crops) == 0 {
+		return oldest, newest
+	}
+	return slices.MinFunc(b.crops, time.Time.Compare), slices.MaxFunc(b.crops, time.Time.Compare)
+}
+
+func (b *board) ExpireCrops(before time.Time) error {
+	b.crops = slices.DeleteFunc(b.crops, before.After)
 	return nil
 }
 
@@ -136,30 +153,50 @@ func TestOnlyAWeekOfRunningOnATrustedClockErases(t *testing.T) {
 }
 
 func TestAWrongDateThatIsMendedInTheWeekDestroysNothing(t *testing.T) {
-	b := newBoard(t, Settings{EventDays: 90, UnseenDays: 90})
-	b.consents["ada"], b.journal = start.Add(year), []time.Time{start}
-	b.run(time.Hour)
-	for range 2 {
-		cropsCut := b.cropsCut
-		b.now.Wall = b.now.Wall.Add(20 * year)
-		b.run(6 * day)
-		require.Equal(t, cropsCut, b.cropsCut)
-		b.now.Wall = b.now.Wall.Add(-20 * year)
-		b.run(1)
-		b.cut(0)
-		b.run(1)
+	for _, fromTheStart := range []bool{false, true} {
+		b := newBoard(t, Settings{CropDays: 30, EventDays: 90, UnseenDays: 90, ExpiredDays: 1})
+		b.consents["ada"], b.permits = start.Add(year), map[string]time.Time{"ada": start.Add(year)}
+		b.journal, b.crops = []time.Time{start}, []time.Time{start}
+		b.run(time.Hour)
+		for range 2 {
+			if b.now.Wall = b.now.Wall.Add(20 * year); fromTheStart {
+				b.cut(0)
+			}
+			b.run(6 * day)
+			b.now.Wall = b.now.Wall.Add(-20 * year)
+			b.run(1)
+			b.cut(0)
+			b.run(1)
+		}
+		require.Len(t, b.consents, 1)
+		require.Len(t, b.journal, 1)
+		require.Len(t, b.crops, 1)
 	}
-	require.Len(t, b.consents, 1)
-	require.Len(t, b.journal, 1)
+}
+
+func TestPeopleGoSomeDaysAndAWeekAfterTheirPermit(t *testing.T) {
+	b := newBoard(t, Settings{})
+	b.permits = map[string]time.Time{"left": start.Add(day), "renewed": start.Add(day), "stays": start.Add(year)}
+	require.Empty(t, b.Waiting(start.Add(2*year)), "there is no limit unless one is set")
+	b.Apply(Settings{ExpiredDays: 10})
+	b.run(11 * day)
+	require.Empty(t, b.Waiting(b.now.Wall))
+	b.run(7*day - time.Hour)
+	require.Len(t, b.Waiting(b.now.Wall), 2)
+	b.permits["renewed"] = start.Add(2 * day)
+	b.run(2 * time.Hour)
+	require.ElementsMatch(t, []string{"renewed", "stays"}, slices.Collect(maps.Keys(b.permits)))
 }
 
 func TestNothingIsWrittenWhileNothingIsDue(t *testing.T) {
-	b := newBoard(t, Settings{})
-	b.consents["ada"], b.journal = start.Add(year), []time.Time{start.Add(-year)}
+	b := newBoard(t, Settings{CropDays: 7})
+	b.consents["ada"], b.journal, b.crops = start.Add(year), []time.Time{start.Add(-year)}, []time.Time{start}
+	b.cut(0)
 	before := b.written()
 	b.Saw("ada")
 	b.run(30 * day)
-	require.Equal(t, before, b.written())
+	require.True(t, before == b.written())
+	require.Empty(t, b.crops)
 
 	b.consents["ada"] = start
 	writes := 0
@@ -197,14 +234,32 @@ func TestEventsGoWithinADayOfTheirAge(t *testing.T) {
 	}
 }
 
-func TestCropsAreDeletedEvenIfTheClockIsNeverTrusted(t *testing.T) {
-	b := newBoard(t, Settings{})
-	b.now.Trusted = false
-	b.run(Grace)
-	require.Zero(t, b.cropsCut)
-	b.run(1)
-	require.NotZero(t, b.cropsCut)
-	require.NoError(t, b.fault)
+func TestCropsGoWithinADayOfTheirAgeOnAnyClock(t *testing.T) {
+	for _, days := range []int{1, 7} {
+		b := newBoard(t, Settings{CropDays: days})
+		b.now.Trusted = days == 1
+		for range 4 * 10 {
+			b.crops = append(b.crops, b.now.Wall)
+			b.run(6 * time.Hour)
+		}
+		life := time.Duration(days) * day
+		require.WithinRange(t, b.crops[0], b.now.Wall.Add(-life-day), b.now.Wall.Add(-life))
+		b.Apply(Settings{})
+		b.run(1)
+		require.Empty(t, b.crops)
+	}
+}
+
+func TestCropsGoAlsoWhereThePowerIsCutEachNight(t *testing.T) {
+	b := newBoard(t, Settings{CropDays: 2})
+	for range 8 {
+		for range 12 {
+			b.crops = append(b.crops, b.now.Wall)
+			b.run(time.Hour)
+		}
+		b.cut(12 * time.Hour)
+	}
+	require.WithinRange(t, b.crops[0], b.now.Wall.Add(-6*day), b.now.Wall.Add(-4*day))
 }
 
 func TestAbsenceCountsFromTheLastOfSightingEnrolmentAndSetting(t *testing.T) {
