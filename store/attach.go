@@ -65,15 +65,12 @@ func (p *People) inspect(thorough bool) (in inspection, err error) {
 	return in, nil
 }
 
-// latest is the tally of the last change that was acknowledged, or nil if nothing tells.
-// The log may end with one more, that a crash kept from the database.
-func latest(held, marked, logged *tally) *tally {
-	last := held
-	if marked != nil && (last == nil || marked.Change >= last.Change) {
-		last = marked
-	}
-	if logged != nil && (last == nil || logged.Change > last.Change+1 || logged.Change > last.Change && marked == nil) {
-		last = logged
+// latest is the tally of the last change that any file knows of, or nil if none tells.
+func latest(tallies ...*tally) (last *tally) {
+	for _, t := range tallies {
+		if t != nil && (last == nil || t.Change > last.Change) {
+			last = t
+		}
 	}
 	return last
 }
@@ -83,6 +80,7 @@ func latest(held, marked, logged *tally) *tally {
 func (p *People) attach(thorough bool) error {
 	log := &changeLog{path: filepath.Join(p.dir, logFile), key: p.logKey}
 	log.stamp = stampOf(log.path)
+	inspected := stampOf(p.path())
 	in, err := p.inspect(thorough)
 	if err != nil {
 		return err
@@ -93,8 +91,13 @@ func (p *People) attach(thorough bool) error {
 		return err
 	}
 	want := p.tally.Load()
+	var sequel []record
 	if want == nil {
-		want = latest(in.tally, mark.tally, logged)
+		var torn bool
+		if sequel, torn = log.sequel(mark, logged); torn {
+			logged = nil
+		}
+		want = latest(mark.tally, in.tally, logged)
 	}
 	if want != nil && want.Keys > p.keys.size() {
 		return keysError(p.keys.paths[0], "is cut short, or older than the database")
@@ -107,16 +110,19 @@ func (p *People) attach(thorough bool) error {
 	logWhole := true
 	db := &database{path: p.path(), checked: true}
 	if in.fault != nil || !in.tally.is(want) {
-		if db, want, logWhole, err = p.restore(in, want, log); err != nil {
-			return err
+		if sequel == nil || in.fault != nil || !in.tally.is(mark.tally) || p.redo(log, in.tally, sequel, want) != nil {
+			if db, want, logWhole, err = p.restore(in, want, log); err != nil {
+				return err
+			}
 		}
+		inspected = stampOf(db.path)
 	}
 	if err := db.open(); err != nil {
 		return err
 	}
 	p.db.Store(db)
 	p.tally.Store(want)
-	p.stamp, p.log, p.failure = stampOf(db.path), nil, db.readOnly
+	p.stamp, p.log, p.failure = inspected, nil, db.readOnly
 	if p.failure != nil {
 		return nil //nolint:nilerr // it can still be read
 	}
@@ -133,7 +139,7 @@ func (p *People) attach(thorough bool) error {
 func (p *People) resumeLog(log *changeLog, logged *tally, mark peopleMark) {
 	last := p.tally.Load()
 	if log.end = log.stamp.size; !logged.is(last) {
-		// What follows the mark was never acknowledged.
+		// What follows the mark is torn, so it was never acknowledged.
 		if marked, _ := log.tallyBefore(mark.logEnd); !marked.is(last) || log.cut(mark.logEnd) != nil {
 			if mark.tally.is(last) {
 				p.loseLog("was damaged, missing or out of date")

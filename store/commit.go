@@ -133,7 +133,10 @@ func (p *People) write(t *txn, fn func(*txn) error) error {
 	if err == nil && len(t.records) == 0 {
 		return errUnchanged
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return p.noteGraves(t)
 }
 
 // awaitLog returns once there is a log to write to, or says why not.

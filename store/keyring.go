@@ -8,6 +8,7 @@ import (
 	"crypto/sha512"
 	"errors"
 	"hash"
+	"math/big"
 	"sync"
 )
 
@@ -49,10 +50,14 @@ type keyring struct {
 	// paths are the two files, and stamps how they were when they last agreed with memory.
 	paths  [2]string
 	stamps [2]stamp
+	// lost are the slots that load found damaged, in different ways, in both.
+	lost []uint64
 
 	mu    sync.RWMutex
 	slots []slot
 	index map[[idSize]byte]int32
+	// graves has the bit of each slot whose key was destroyed.
+	graves big.Int
 }
 
 func newKeyring(master []byte) *keyring {
@@ -81,6 +86,24 @@ func (k *keyring) people() (ids []string) {
 	defer k.mu.RUnlock()
 	for i := range k.slots {
 		if s := &k.slots[i]; !s.destroyed() && string(s.id()) != Strangers {
+			ids = append(ids, string(s.id()))
+		}
+	}
+	return ids
+}
+
+func (k *keyring) destroyedSlots() []byte {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	return k.graves.Bytes()
+}
+
+// liveAmong lists the ids whose present keys lie in those slots.
+func (k *keyring) liveAmong(slots *big.Int) (ids []string) {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	for i := range k.slots {
+		if s := &k.slots[i]; slots.Bit(i) == 1 && !s.destroyed() && int(k.index[[idSize]byte(s.id())]) == i {
 			ids = append(ids, string(s.id()))
 		}
 	}
@@ -152,6 +175,7 @@ func (k *keyring) destroy(ids ...string) (bool, error) {
 	defer k.mu.Unlock()
 	for at, run := range tombstones {
 		copy(k.slots[at:], run)
+		k.graves.SetBit(&k.graves, int(at), 1)
 	}
 	return true, nil
 }

@@ -117,12 +117,18 @@ func (k *keyring) load() (agreed uint64, err error) {
 			if !ours || !theirs {
 				agreed = min(agreed, uint64(i))
 			}
+			if !ours && !theirs {
+				k.lost = append(k.lost, uint64(i))
+			}
 			if theirs && (!ours || spare.destroyed()) {
 				*s = spare
 			}
 		}
-		if i > 0 {
-			k.index[[idSize]byte(s.id())] = int32(i)
+		if i == 0 {
+			continue
+		}
+		if k.index[[idSize]byte(s.id())] = int32(i); s.destroyed() && k.whole(s) {
+			k.graves.SetBit(&k.graves, i, 1)
 		}
 	}
 	return agreed, nil
@@ -210,5 +216,5 @@ func explainMissing(path string, err error) error {
 }
 
 func keysError(path, fault string) error {
-	return fmt.Errorf("%w: %s %s; restore the keys folder (and the system service's master key, which needs plain `sudo lintel`) from a backup, or move the data folder away and enrol everyone again", ErrKeys, path, fault)
+	return fmt.Errorf("%w: %s %s; put back the keys folder (the system service's master key needs plain `sudo lintel`), or use `lintel restore` with a backup, or move the data folder away and enrol everyone again", ErrKeys, path, fault)
 }

@@ -187,6 +187,8 @@ func (l *changeLog) cut(end int64) error {
 	return l.change(func(file *os.File) error { return file.Truncate(end) })
 }
 
+func (l *changeLog) sync() error { return l.change(func(*os.File) error { return nil }) }
+
 func (l *changeLog) change(do func(*os.File) error) error {
 	file, err := os.OpenFile(l.path, os.O_WRONLY, 0)
 	if err != nil {

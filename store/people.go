@@ -82,6 +82,7 @@ func OpenPeople(dir string) (*People, error) {
 	if err := p.open(); err != nil {
 		return nil, errors.Join(err, folder.Close())
 	}
+	p.destroyRevived()
 	return p, nil
 }
 
@@ -103,7 +104,11 @@ func (p *People) open() (err error) {
 	}
 	if p.keys.touched() {
 		// A crash leaves them apart too, but not in a slot that a record needs.
-		if mended := p.keys.mend(); marked && agreed < p.tally.Load().Keys {
+		mended, needed := p.keys.mend(), p.tally.Load().Keys
+		if lost, _ := slices.BinarySearch(p.keys.lost, needed); lost > 0 {
+			p.report("Both %s/%s and its spare were damaged. People who may have lost their key, and must then be enrolled again: %d. "+
+				"`lintel people list` shows who is left, and `lintel restore` brings back a backup.", keysFolder, slotsFile, lost)
+		} else if marked && agreed < needed {
 			p.reportKeys(mended)
 		}
 	}

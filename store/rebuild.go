@@ -25,7 +25,7 @@ var errLossy = errors.New(logFile + " lacks some of it too")
 // restore makes a database that holds want, and sets the old one aside. If the
 // disk will not take it, it is made in memory and cannot be changed.
 func (p *People) restore(in inspection, want *tally, log *changeLog) (db *database, got *tally, logWhole bool, err error) {
-	fresh := want == nil && !durable.Exists(p.path()) && !durable.Exists(log.path)
+	fresh := want == nil && !durable.Exists(p.path()) && !durable.Exists(log.path) && p.keys.size() <= 1
 	if fresh {
 		want = &tally{Format: formatVersion, Site: p.keys.siteCheck()}
 	}

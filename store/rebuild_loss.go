@@ -62,6 +62,8 @@ func (r *rebuilding) distrust(doubted record) error {
 	switch {
 	case doubted.bucket == cropsBucket:
 		return nil // One is reached only through its template.
+	case doubted.bucket == gravesBucket:
+		return nil // An older one is still true.
 	case doubted.bucket == peopleBucket:
 		person, err := r.people.decrypt(key, r.get(peopleBucket, key), new([]byte))
 		if err != nil || len(person.Templates) == 0 {
@@ -102,30 +104,29 @@ func (r *rebuilding) lookFor(id string) error {
 
 // account tells what was done.
 func (r *rebuilding) account() string {
-	done := fmt.Sprintf("%s. It was restored from the snapshot and the changes in %s", r.old.cause(), logFile)
-	if !r.lossy() {
-		return done + ", and nothing was lost."
+	if r.lossy() {
+		return r.old.cause() + ". " + r.losses()
 	}
-	return done + ". " + r.losses()
+	return fmt.Sprintf("%s. It was restored from the snapshot and the changes in %s, and nothing was lost.", r.old.cause(), logFile)
 }
 
 func (l *loss) losses() string {
-	told := []string{logFile + " was damaged too, so whatever may have been taken away has been withheld."}
+	told := []string{logFile + " was damaged too, or missing or older, so not everything could be restored."}
 	tell := func(applies bool, format string, args ...any) {
 		if applies {
 			told = append(told, fmt.Sprintf(format, args...))
 		}
 	}
 	tell(l.missing > 0, "People who are missing, to enrol again: %d.", l.missing)
-	tell(l.faceless != nil, "People who have lost their templates, to enrol again: %s.", some(l.faceless))
+	tell(l.faceless != nil, "People whose face must be enrolled again: %s.", some(l.faceless))
 	tell(l.suspended != nil, "People who are suspended, and have lost their groups, doors, cards, PIN and consent: %s.", some(l.suspended))
 	for _, kind := range slices.Sorted(maps.Keys(l.dropped)) {
 		tell(true, "Records dropped from %s: %d.", kind, l.dropped[kind])
 	}
 	tell(l.lacking[policyShard], "Enter the groups, rules and holidays again.")
-	tell(slices.Contains(l.lacking[:cropShards], true), "Some crops are missing, so those templates cannot move to another model.")
-	tell(slices.Contains(l.lacking[policyShard+1:], true), "Accounts, tokens, cameras and settings may be missing. Check them, or restore a backup.")
-	return strings.Join(told, " ")
+	tell(slices.Contains(l.lacking[:cropShards], true), "Some pictures of enrolled faces are missing, which matters only in the console and on changing the model.")
+	tell(slices.Contains(l.lacking[policyShard+1:], true), "Accounts, tokens, cameras and settings may be missing.")
+	return strings.Join(append(told, "`lintel people list` shows who is left, and `lintel restore` brings back a backup."), " ")
 }
 
 // some lists ids, but not thousands.

@@ -218,6 +218,93 @@ func TestAnOlderDatabaseIsSetAsideAndBroughtForward(t *testing.T) {
 	require.Empty(t, p.Repairs())
 }
 
+// afterOneChange is a folder before and after the removal of Ada, or her suspension.
+func afterOneChange(t *testing.T, remove bool) (h history, ada Person) {
+	dir, people := enrolled(t, "Ada", "Bob")
+	h, ada = history{dir: dir, older: files(t, dir)}, people[0]
+	p := open(t, dir)
+	if remove {
+		require.NoError(t, p.Remove(ada.ID))
+	} else {
+		require.NoError(t, p.Commit(Batch{Permits: map[string][]byte{ada.ID: []byte("suspended")}}))
+	}
+	h.want = holdingsOf(t, p)
+	require.NoError(t, p.Close())
+	h.last = files(t, dir)
+	return h, ada
+}
+
+func TestEitherCopyAloneKeepsTheLastChange(t *testing.T) {
+	for _, remove := range []bool{false, true} {
+		h, ada := afterOneChange(t, remove)
+		for _, newer := range [][]string{{logFile}, {peopleFile}, {logFile, peopleFile}} {
+			putAll(t, h.dir, h.older)
+			for _, name := range newer {
+				put(t, h.dir, name, h.last[name])
+			}
+			p := open(t, h.dir)
+			if _, err := p.keys.cipher(ada.ID); remove {
+				require.ErrorIs(t, err, ErrNotFound, newer)
+				require.Equal(t, h.last[sparePath], files(t, h.dir)[sparePath])
+				require.Contains(t, p.Repairs()[0], "destroyed again")
+			} else {
+				require.Empty(t, p.Repairs(), "a crash leaves the same")
+			}
+			h.requireWhole(t, p, fmt.Sprint(newer))
+		}
+	}
+}
+
+func TestAChangeThatWasTornInTheLogIsDropped(t *testing.T) {
+	h, _ := afterOneChange(t, false)
+	putAll(t, h.dir, h.older)
+	p := open(t, h.dir)
+	h.want = holdingsOf(t, p)
+	require.NoError(t, p.Close())
+	h.last[logFile][len(h.older[logFile])+frameHeader] ^= 1
+	put(t, h.dir, logFile, h.last[logFile])
+	p = open(t, h.dir)
+	require.Empty(t, p.Repairs())
+	h.requireWhole(t, p, "torn")
+}
+
+func TestNoLossGoesUntold(t *testing.T) {
+	h := newHistory(t)
+	for told, harm := range map[string]func(){
+		"People who are missing, to enrol again: 30.": func() {
+			for _, name := range []string{peopleFile, logFile, peopleMarkPath} {
+				require.NoError(t, os.Remove(filepath.Join(h.dir, name)))
+			}
+		},
+		"must then be enrolled again: 2.": func() {
+			for _, name := range []string{slotsPath, sparePath} {
+				put(t, h.dir, name, slices.Concat(h.last[name][:5*slotSize], random(2*slotSize), h.last[name][7*slotSize:]))
+			}
+		},
+	} {
+		putAll(t, h.dir, h.last)
+		harm()
+		p := open(t, h.dir)
+		require.Len(t, p.Repairs(), 1)
+		require.Contains(t, p.Repairs()[0], told)
+		require.NoError(t, p.Close())
+	}
+}
+
+// cp empties a file and then fills it, and a check may come in between.
+func TestACopyThatIsHalfMadeIsMendedAsDamage(t *testing.T) {
+	h := newHistory(t)
+	p := open(t, h.dir)
+	copying, err := os.Create(p.path())
+	require.NoError(t, err)
+	require.NoError(t, p.Check())
+	_, err = copying.Write(h.older[peopleFile])
+	require.NoError(t, errors.Join(err, copying.Close(), p.Check()))
+	require.Len(t, p.Repairs(), 1)
+	require.Regexp(t, "was damaged.*nothing was lost", p.Repairs()[0])
+	h.requireWhole(t, p, "half a copy")
+}
+
 func TestALossFoundWhileRunningWaitsForARestart(t *testing.T) {
 	h := newHistory(t)
 	p := open(t, h.dir)

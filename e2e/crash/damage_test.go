@@ -97,11 +97,13 @@ func TestAnOlderDatabaseCopiedBackUndoesNothing(t *testing.T) {
 	w.settle(forgetRepairs(s.inspect(s.data)))
 
 	require.NoError(t, os.Remove(filepath.Join(s.data, "recovery.txt")))
-	_, w.client = s.serve()
+	var daemon *process
+	daemon, w.client = s.serve()
 	s.quiet()
-	require.NoError(t, os.WriteFile(path, older, 0o600))
-	// It may look while the copy is half made, and then says "damaged".
+	// Or it might look while the copy is half made, and rightly call that damage.
+	daemon.whileStopped(s, func() { require.NoError(t, os.WriteFile(path, older, 0o600)) })
 	s.eventually("the daemon reports it", func() bool { return strings.Contains(s.must("events", "--type", "health"), "nothing was lost") })
+	require.Contains(t, s.must("events", "--type", "health"), "people.db was an older copy")
 	require.NoError(t, w.do("suspension"))
 	w.settle(forgetRepairs(read(t.Context(), w.client)))
 }

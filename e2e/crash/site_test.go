@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"lintel/agent/api"
 	"lintel/agent/config"
@@ -108,6 +109,13 @@ func (p *process) signal(signal syscall.Signal) {
 		_ = syscall.Kill(-p.Process.Pid, signal)
 		<-p.ended
 	}
+}
+
+func (p *process) whileStopped(t require.TestingT, do func()) {
+	require.NoError(t, p.Process.Signal(syscall.SIGSTOP))
+	require.NoError(t, unix.Waitid(unix.P_PID, p.Process.Pid, new(unix.Siginfo), unix.WSTOPPED, nil))
+	do()
+	require.NoError(t, p.Process.Signal(syscall.SIGCONT))
 }
 
 func (p *process) kill() { p.signal(syscall.SIGKILL) }
