@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,12 +9,16 @@ import (
 )
 
 // LostPermit stands in for a permit that may have been changed since its last known state. It gives nothing.
-const LostPermit = `{"suspended":true}`
+const LostPermit = `{"suspended":true,"lost":true}`
 
 // loss is what a rebuilding has had to do without.
 type loss struct {
 	// lacking are the shards that miss something, and doubted those that may also hold something that was taken away.
 	lacking, doubted [shardCount]bool
+
+	// shared is set in a site, where a person in doubt is left out whole: what is
+	// taken from them here would pass for an edit, and be taken at every door.
+	shared bool
 
 	missing             int
 	suspended, faceless []string
@@ -35,7 +40,7 @@ func (r *rebuilding) settle() error {
 	if running := r.people.tally.Load() != nil; running && slices.Contains(r.lacking[cropShards:], true) {
 		return errLossy
 	}
-	r.dropped = map[string]int{}
+	r.dropped, r.shared = map[string]int{}, errors.Is(r.each(personNotesBucket, "", func(_, _ []byte) error { return errEnough }), errEnough)
 	for _, doubted := range r.recordsIn(&r.doubted) {
 		if err := r.distrust(doubted); err != nil {
 			return err
@@ -64,6 +69,7 @@ func (r *rebuilding) distrust(doubted record) error {
 		return nil // One is reached only through its template.
 	case doubted.bucket == gravesBucket:
 		return nil // An older one is still true.
+	case doubted.bucket == peopleBucket && r.shared:
 	case doubted.bucket == peopleBucket:
 		person, err := r.people.decrypt(key, r.get(peopleBucket, key), new([]byte))
 		if err != nil || len(person.Templates) == 0 {
@@ -98,6 +104,10 @@ func (r *rebuilding) lookFor(id string) error {
 	if r.get(permitsBucket, permit) != nil || !r.lacking[record{bucket: permitsBucket, key: []byte(permit)}.shard()] {
 		return nil
 	}
+	if r.shared {
+		r.missing++
+		return r.delete(peopleBucket, id) // Their crops are of use when they come back.
+	}
 	r.suspended = append(r.suspended, id)
 	return r.putSealed(permitsBucket, aead, permit, []byte(LostPermit))
 }
@@ -117,13 +127,15 @@ func (l *loss) losses() string {
 			told = append(told, fmt.Sprintf(format, args...))
 		}
 	}
-	tell(l.missing > 0, "People who are missing, to enrol again: %d.", l.missing)
+	tell(l.missing > 0 && !l.shared, "People who are missing, to enrol again: %d.", l.missing)
+	tell(l.missing > 0 && l.shared, "People who are missing: %d.", l.missing)
 	tell(l.faceless != nil, "People whose face must be enrolled again: %s.", some(l.faceless))
 	tell(l.suspended != nil, "People who are suspended, and have lost their groups, doors, cards, PIN and consent: %s.", some(l.suspended))
 	for _, kind := range slices.Sorted(maps.Keys(l.dropped)) {
 		tell(true, "Records dropped from %s: %d.", kind, l.dropped[kind])
 	}
-	tell(l.lacking[policyShard], "Enter the groups, rules and holidays again.")
+	tell(l.lacking[policyShard] && !l.shared, "Enter the groups, rules and holidays again.")
+	tell(l.shared, "People, rules and a lockdown come back from the site.")
 	tell(slices.Contains(l.lacking[:cropShards], true), "Some pictures of enrolled faces are missing, which matters only in the console and on changing the model.")
 	tell(slices.Contains(l.lacking[policyShard+1:], true), "Accounts, tokens, cameras and settings may be missing.")
 	return strings.Join(append(told, "`lintel people list` shows who is left, and `lintel restore` brings back a backup."), " ")

@@ -206,6 +206,19 @@ func TestALostSuspensionCostsLittleElse(t *testing.T) {
 	require.Equal(t, log, files(t, h.dir)[logFile+damagedSuffix])
 }
 
+func TestInASiteAPersonInDoubtIsLeftOutWhole(t *testing.T) {
+	dir, people := enrolled(t, "Ada")
+	p, ada := open(t, dir), people[0].ID
+	require.NoError(t, p.Replica().Receive(Delivery{Notes: []Note{{ID: ada, Value: []byte("note"), Personal: true}}}))
+	require.NoError(t, errors.Join(p.Commit(Batch{Permits: map[string][]byte{ada: []byte("suspended")}}), p.Close()))
+	log := files(t, dir)[logFile]
+	put(t, dir, logFile, log[:len(log)-int(tallyFrameSize)-1])
+	put(t, dir, peopleFile, nil)
+	p = open(t, dir)
+	require.Empty(t, holdingsOf(t, p))
+	require.Regexp(t, "missing: 1.*come back from the site", p.Repairs()[0])
+}
+
 func TestAnOlderDatabaseIsSetAsideAndBroughtForward(t *testing.T) {
 	h := newHistory(t)
 	put(t, h.dir, peopleFile, h.older[peopleFile])

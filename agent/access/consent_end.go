@@ -50,7 +50,7 @@ func (b *Book) withholdsAt(person string, at time.Time) bool {
 
 func (b *Book) withholds(p Permit, local time.Time) bool {
 	state := LatestConsent(p.Consents).state(local)
-	return state.Ended() || state == ConsentNone && b.consentRequired.Load()
+	return p.Lost || state.Ended() || state == ConsentNone && b.consentRequired.Load()
 }
 
 // needsFace reports whether the person has no other way in.

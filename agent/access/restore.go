@@ -17,6 +17,12 @@ func (b *Book) RevokeAs(later *Book) (int, error) {
 		}
 		then, now := b.current(person.ID), later.current(person.ID)
 		p := then
+		if now.Lost {
+			// It says nothing of what they held, which is to be looked over before they are resumed.
+			p.Suspended, p.Lost = true, true
+			narrowed[person.ID] = p
+			continue
+		}
 		p.Suspended = then.Suspended || now.Suspended
 		p.Cards = slices.DeleteFunc(slices.Clone(then.Cards), func(c Card) bool { return !slices.Contains(now.Cards, c) })
 		if then.PIN.Hash != nil && !bytes.Equal(then.PIN.Hash, now.PIN.Hash) {

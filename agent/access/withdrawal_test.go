@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -73,4 +74,16 @@ func TestALostPermitSuspends(t *testing.T) {
 	require.NoError(t, s.people.Commit(store.Batch{Permits: map[string][]byte{ada: []byte(store.LostPermit)}}))
 	s.restart()
 	require.Equal(t, "suspended", s.verdict(ada, ""))
+}
+
+func TestALostPermitUndoesNoWithdrawalOfConsent(t *testing.T) {
+	s := newSite(t)
+	ada := s.add("Ada", Edit{Consent: &ConsentEdit{Withdrawn: true}})
+	require.NoError(t, s.people.Commit(store.Batch{Permits: map[string][]byte{ada: []byte(store.LostPermit)}}))
+	s.restart()
+	require.True(t, s.Withholds(ada))
+	require.Empty(t, s.ConsentsEnded(time.Now()), "nor does it erase")
+	_, err := s.Edit(Edit{Person: ada, Suspended: new(false)})
+	require.NoError(t, err)
+	require.False(t, s.Withholds(ada))
 }

@@ -3,11 +3,11 @@ package api
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"time"
 
-	"lintel/agent/access"
 	"lintel/agent/backup"
 	"lintel/agent/config"
 	"lintel/store"
@@ -31,7 +31,7 @@ type Restored struct {
 // Restore puts an archive in the place of the folder's data, or changes nothing.
 // It fails with store.ErrLocked while anything else has the folder.
 func Restore(ctx context.Context, c config.Config, archive io.Reader, overPeople bool, log *slog.Logger) (r Restored, _ error) {
-	var present *access.Book
+	var present *Service
 	if overPeople && store.Exists(string(c.DataDir)) {
 		s, err := openService(c, log)
 		if errors.Is(err, store.ErrLocked) {
@@ -41,7 +41,7 @@ func Restore(ctx context.Context, c config.Config, archive io.Reader, overPeople
 		} else if err := s.Close(); err != nil {
 			return r, err
 		} else {
-			present = s.Access
+			present = s
 		}
 	}
 	err := store.Restore(string(c.DataDir), overPeople, func(staging *store.Staging) (err error) {
@@ -62,13 +62,26 @@ func Restore(ctx context.Context, c config.Config, archive io.Reader, overPeople
 		}
 		if present != nil {
 			s.people.SetGuard(nil) // A plain door of a site has taken these revocations once already.
-			r.Narrowed, err = s.Access.RevokeAs(present)
+			r.Narrowed, err = s.Access.RevokeAs(present.Access)
+			if missing := s.countUnknownTo(present); r.Own && missing > 0 {
+				r.Unread = fmt.Sprintf("it lacked %d of the backup's people", missing)
+			}
 		}
+		err = errors.Join(err, s.Fleet.Restored())
 		made := "the backup of " + r.Backup.Time.Format(time.RFC3339)
 		if !settled.KeptJournal {
-			s.Journal.Lost(made + " was restored, so any later events are missing")
+			err = errors.Join(err, s.Journal.EndWithGap(made+" was restored, so any later events are missing"))
 		}
 		return errors.Join(s.record(asOwnUser(ctx), err, "backup.restore", made), s.Journal.Flush(), s.Close(), ctx.Err())
 	})
 	return r, err
+}
+
+func (s *Service) countUnknownTo(other *Service) (n int) {
+	for _, p := range s.Gallery.People() {
+		if _, known := other.Gallery.Name(p.ID); !known {
+			n++
+		}
+	}
+	return n
 }

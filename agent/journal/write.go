@@ -52,6 +52,12 @@ func (l *Log) Run(ctx context.Context) error {
 	return l.end()
 }
 
+// EndWithGap is for a copy of a journal that was running: its end is a gap, but no crash.
+func (l *Log) EndWithGap(reason string) error {
+	l.gap(reason)
+	return l.end()
+}
+
 // end records a clean stop, once everything is on the disk.
 func (l *Log) end() error {
 	l.setRunning(false)

@@ -14,6 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"lintel/testkit"
+
 	"lintel/agent/api"
 )
 
@@ -113,13 +115,8 @@ func TestAReadOnlyDisk(t *testing.T) {
 }
 
 // written is the bytes that the kernel will send to the disk for a process, less the file system's own journal.
-func (p *process) written(t *testing.T) (bytes int) {
-	counts, err := os.ReadFile(fmt.Sprintf("/proc/%d/io", p.Process.Pid))
-	require.NoError(t, err)
-	_, count, _ := strings.Cut(string(counts), "\nwrite_bytes:")
-	_, err = fmt.Sscan(count, &bytes)
-	require.NoError(t, err)
-	return bytes
+func (p *process) written(t *testing.T) int {
+	return testkit.ProcNumber(t, p.Process.Pid, "io", "write_bytes")
 }
 
 // quiet waits until nothing has been written for longer than deliveries are held back.

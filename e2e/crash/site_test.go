@@ -34,7 +34,7 @@ var (
 	harms = flag.Int("crash.harms", 30, "how many times to damage a file")
 	seed  = flag.Uint64("crash.seed", 1, "the seed of the work, and of the harm")
 
-	program = filepath.Join(testkit.Root(), "bin", "lintel")
+	program = testkit.Lintel()
 )
 
 // site is an installation with one door, on a stand-in for a relay.
@@ -157,11 +157,7 @@ func (s *site) serve() (*process, *api.Client) {
 	return p, client
 }
 
-func (s *site) eventually(what string, holds func() bool) {
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
-		require.True(s, time.Now().Before(deadline), "waited in vain until %s", what)
-	}
-}
+func (s *site) eventually(what string, holds func() bool) { testkit.Await(s, patience, what, holds) }
 
 // inspect opens a folder in this process, as a command does, and reads it.
 func (s *site) inspect(data string) (findings, error) {
