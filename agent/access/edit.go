@@ -217,7 +217,7 @@ func (b *Book) edited(p Permit, e Edit, groupID func(name string) (string, error
 		p.Until, errs[4] = ParseDate(*e.Until)
 	}
 	if e.Suspended != nil {
-		p.Suspended = *e.Suspended
+		p.Suspended, p.Lost = *e.Suspended, p.Lost && *e.Suspended
 	}
 	if e.Consent != nil {
 		p, errs[5] = b.consented(p, *e.Consent, time.Now())

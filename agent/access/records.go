@@ -18,6 +18,8 @@ type Permit struct {
 	PIN       PIN    `json:"pin,omitzero"`
 	// Consents are in the order of their recording. The last one counts.
 	Consents []Consent `json:"consents,omitempty"`
+	// Lost is set, until they are resumed, where damage may have hidden a revocation.
+	Lost bool `json:"lost,omitempty"`
 }
 
 func (p Permit) dated() bool { return p.From != "" || p.Until != "" }
