@@ -329,7 +329,7 @@ func TestATakenPortStopsTheDaemonOnlyIfItWasChosen(t *testing.T) {
 	}
 	require.Contains(t, s.try("serve", "--listen", config.UsualListen).stderr, "choose another address with --listen")
 
-	require.NoError(t, os.WriteFile(s.path("lintel.yaml"), []byte("broker: {listen: '127.0.0.1:0'}\nconsole: {webrtc_listen: '127.0.0.1:0'}"), 0o600))
+	s.lay("lintel.yaml", "broker: {listen: '127.0.0.1:0'}\nconsole: {webrtc_listen: '127.0.0.1:0'}")
 	daemon := s.serve()
 	require.Contains(t, daemon.output(), "the usual port is taken")
 	require.Contains(t, s.status().Console, "http://127.0.0.1:")

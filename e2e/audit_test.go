@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bytes"
 	"os"
 	"strings"
 	"testing"
@@ -56,9 +55,7 @@ func TestTheAuditTrailWithAndWithoutTheDaemon(t *testing.T) {
 	require.Len(t, verdict.Gaps, 1)
 	daemon.stop()
 
-	file, err := os.ReadFile(s.path("data/journal.db"))
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(s.path("data/journal.db"), bytes.ReplaceAll(file, []byte("cellar"), []byte("garage")), 0o600))
+	s.lay("data/journal.db", strings.ReplaceAll(s.textOf(s.path("data/journal.db")), "cellar", "garage"))
 	found, export := s.try("events", "verify", "--seal", verdict.Seal), s.try("events", "export")
 	require.Equal(t, []int{1, 1}, []int{found.status, export.status})
 	require.Contains(t, found.stdout, "ALTERED     event 2:")

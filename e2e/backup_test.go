@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bytes"
 	"crypto/rand"
 	"io/fs"
 	"maps"
@@ -22,32 +21,20 @@ import (
 
 const passphrase = "five random words do wéll"
 
-func (s *site) file(name string, content []byte) string {
-	require.NoError(s, os.MkdirAll(filepath.Dir(s.path(name)), 0o700))
-	require.NoError(s, os.WriteFile(s.path(name), content, 0o600))
-	return s.path(name)
-}
-
-func (s *site) content(path string) []byte {
-	content, err := os.ReadFile(path)
-	require.NoError(s, err)
-	return content
-}
-
 // locked adds the passphrase to a command.
 func (s *site) locked(args ...string) []string {
-	return append(args, "--passphrase-file", s.file("passphrase", []byte(passphrase+"\n")))
+	return append(args, "--passphrase-file", s.lay("passphrase", passphrase+"\n"))
 }
 
 func (s *site) importPeople(rows string) {
-	run[object](s, "people", "import", s.file("people.csv", []byte("name,cards\n"+rows)))
+	run[object](s, "people", "import", s.lay("people.csv", "name,cards\n"+rows))
 }
 
 func (s *site) dataFiles() map[string]string {
 	files := map[string]string{}
 	require.NoError(s, filepath.WalkDir(s.path("data"), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
-			files[path] = string(s.content(path))
+			files[path] = s.textOf(path)
 		}
 		return err
 	}))
@@ -58,7 +45,7 @@ func TestABackupOfARunningDaemonComesUpOnANewBoard(t *testing.T) {
 	old := newSite(t)
 	old.configure(twoIdleDoors)
 	// As the system service has it.
-	old.env = append(old.env, "CREDENTIALS_DIRECTORY="+filepath.Dir(old.file("credentials/master.key", []byte(rand.Text() + rand.Text())[:32])))
+	old.env = append(old.env, "CREDENTIALS_DIRECTORY="+filepath.Dir(old.lay("credentials/master.key", (rand.Text() + rand.Text())[:32])))
 	photos := old.glob("clip_people/A/*")
 	run[fileResult](old, "enroll", "Ada", photos[0])
 	run[object](old, "access", "group", "add", "Staff")
@@ -71,7 +58,7 @@ func TestABackupOfARunningDaemonComesUpOnANewBoard(t *testing.T) {
 	run[object](old, old.locked("backup", file)...)
 	require.Contains(t, old.try(old.locked("restore", file, "--replace")...).stderr, "stop it first")
 	daemon.stop()
-	require.NotContains(t, string(old.content(file)), "lintel")
+	require.NotContains(t, old.textOf(file), "lintel")
 
 	// age takes a passphrase only from a terminal.
 	age := exec.Command("script", "-qec", "age -d "+file+" | tar -t", os.DevNull)
@@ -97,7 +84,7 @@ func TestABackupOfARunningDaemonComesUpOnANewBoard(t *testing.T) {
 		require.Zero(t, want.status, want.stderr)
 		require.Equal(t, want.stdout, board.try(command...).stdout)
 	}
-	require.Equal(t, old.content(old.path("data/broker.password")), board.content(board.path("data/broker.password")))
+	require.Equal(t, old.textOf(old.path("data/broker.password")), board.textOf(board.path("data/broker.password")))
 	require.Regexp(t, "(?i)lab.*lock.*down", board.try("door", "list").stdout)
 	run[object](board, "events", "verify")
 	require.Contains(t, board.try("events").stdout, "was restored")
@@ -110,7 +97,7 @@ func TestRestoringRefusesOrKeepsWhatWasRevoked(t *testing.T) {
 	require.Contains(t, s.try(s.locked("backup", file)...).stderr, "nothing to back up")
 	s.importPeople("Ada,1:1\nBob,1:2\nCy,1:3\nDee,1:4\nFay,1:6\n")
 	require.Contains(t, s.try(s.locked("backup", s.path("people.csv"))...).stderr, "is not a backup")
-	require.Contains(t, s.try("backup", file, "--passphrase-file", s.file("short", []byte("door"))).stderr, "12 characters")
+	require.Contains(t, s.try("backup", file, "--passphrase-file", s.lay("short", "door")).stderr, "12 characters")
 	require.NoFileExists(t, file)
 	run[object](s, "people", "pin", "Fay", "--draw")
 	run[object](s, s.locked("backup", file)...)
@@ -121,12 +108,12 @@ func TestRestoringRefusesOrKeepsWhatWasRevoked(t *testing.T) {
 	run[object](s, "people", "set", "Dee", "--no-card", "1:4")
 	run[object](s, "consent", "withdraw", "Ada")
 	s.importPeople("Eve,1:5\n")
-	before, sound := s.dataFiles(), s.content(file)
+	before, sound := s.dataFiles(), s.textOf(file)
 	for cause, args := range map[string][]string{
 		"already holds people": s.locked(file),
 		"passphrase is wrong":  {file, "--replace", "--passphrase-file", s.path("short")},
-		"cut short":            s.locked(s.file("cut.age", sound[:len(sound)-1]), "--replace"),
-		"256 MB":               s.locked(s.file("greedy.age", bytes.Replace(sound, []byte(" 17\n"), []byte(" 22\n"), 1))),
+		"cut short":            s.locked(s.lay("cut.age", sound[:len(sound)-1]), "--replace"),
+		"256 MB":               s.locked(s.lay("greedy.age", strings.Replace(sound, " 17\n", " 22\n", 1))),
 		"not a file that":      s.locked(s.path("people.csv")),
 	} {
 		o := s.try(append([]string{"restore"}, args...)...)

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/url"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -13,7 +12,7 @@ import (
 
 func TestASecondLintelUsesTheEmbeddedBrokerUntilItIsRemoved(t *testing.T) {
 	hall, gate := newSite(t), newSite(t)
-	require.NoError(t, os.WriteFile(hall.path("lintel.yaml"), []byte("device: hall\nlisten: '127.0.0.1:0'\nbroker: {listen: ':0'}"), 0o600))
+	hall.lay("lintel.yaml", "device: hall\nlisten: '127.0.0.1:0'\nbroker: {listen: ':0'}")
 	hall.serve()
 	login := run[struct{ URL, Host, Port, User, Password string }](hall, "broker")[0]
 	address, err := url.Parse(login.URL)
@@ -21,12 +20,12 @@ func TestASecondLintelUsesTheEmbeddedBrokerUntilItIsRemoved(t *testing.T) {
 	require.Equal(t, "mqtts", address.Scheme)
 
 	settings := strings.Replace(hall.try("broker", "add", "the gate").stdout, login.Host, "127.0.0.1", 1)
-	require.NoError(t, os.WriteFile(gate.path("lintel.yaml"), []byte(settings+"listen: '127.0.0.1:0'"), 0o600))
+	gate.lay("lintel.yaml", settings+"listen: '127.0.0.1:0'")
 	gate.serve()
 	gate.eventually("it is connected", func() bool { return gate.status().Connected })
 	require.Empty(t, gate.status().Faults)
 
-	require.NoError(t, os.WriteFile(gate.path("hall.pem"), []byte(hall.try("broker", "certificate").stdout), 0o600))
+	gate.lay("hall.pem", hall.try("broker", "certificate").stdout)
 	retained := func(topic string) string {
 		out, err := exec.Command("mosquitto_sub", "-h", "127.0.0.1", "-p", login.Port, "--cafile", gate.path("hall.pem"),
 			"-u", login.User, "-P", login.Password, "-t", topic, "-C", "2", "-W", "30", "-v").CombinedOutput()

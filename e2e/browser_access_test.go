@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -241,7 +240,7 @@ func TestBrowserImportsASheetAfterItsDryRun(t *testing.T) {
 	u := newUser(t, s, desktop)
 	u.excused = []string{"400 (Bad Request)"}
 	sheet := func(text string) string {
-		require.NoError(t, os.WriteFile(s.path("staff.csv"), []byte(text), 0o600))
+		s.lay("staff.csv", text)
 		return s.path("staff.csv")
 	}
 	u.press("People")

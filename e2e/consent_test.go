@@ -24,7 +24,7 @@ import (
 const consentText = "I agree that my face opens the door."
 
 func (s *site) setConsentText() {
-	require.NoError(s, os.WriteFile(s.path("consent.txt"), []byte(consentText), 0o600))
+	s.lay("consent.txt", consentText)
 	run[object](s, "consent", "text", "set", s.path("consent.txt"))
 }
 
@@ -93,7 +93,7 @@ func TestConsentFromEnrolmentToErasure(t *testing.T) {
 	run[object](s, "consent", "withdraw", "Ada")
 	run[object](s, "consent", "withdraw", "Cy")
 	require.NoError(t, os.Mkdir(s.path("folder"), 0o700))
-	require.NoError(t, os.WriteFile(s.path("folder/Ada.jpg"), []byte(s.textOf(photo("A"))), 0o600))
+	s.lay("folder/Ada.jpg", s.textOf(photo("A")))
 	require.Contains(t, s.try("enroll", "--dir", s.path("folder"), "--consent", "written").stderr, "keeps the record that they have (withdrawn)")
 	require.Equal(t, "no_consent", s.explain("front", ""))
 	daemon.stop()

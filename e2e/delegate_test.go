@@ -30,7 +30,7 @@ func TestAPluginThatCrashesAtTheDoorGivesWayToTheCPU(t *testing.T) {
 	require.Regexp(t, `mbf-112x112 +libstandin.so, full, \d+ of \d+ operators`, s.try("status").stdout)
 	require.Empty(t, s.status().Faults)
 
-	require.NoError(t, os.WriteFile(s.path("crash"), nil, 0o600))
+	s.lay("crash", "")
 	s.eventually("a health event", func() bool {
 		return slices.ContainsFunc(s.journal(), func(e event.Event) bool { return e.Type == event.Health && e.Fault.Fault == "delegate" && e.Active })
 	})

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os"
 	"strings"
 	"syscall"
 	"testing"
@@ -294,7 +293,7 @@ func TestDoorKeepsItsLockThroughARefusedReload(t *testing.T) {
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer taken.Close()
-	require.NoError(t, os.WriteFile(d.path("lintel.yaml"), fmt.Appendf(nil, "listen: %q\nbroker: {listen: '127.0.0.1:0'}", taken.Addr()), 0o600))
+	d.lay("lintel.yaml", fmt.Sprintf("listen: %q\nbroker: {listen: '127.0.0.1:0'}", taken.Addr()))
 	require.NoError(t, daemon.Process.Signal(syscall.SIGHUP))
 	d.eventually("it serves again", func() bool { return strings.Count(daemon.output(), "serving") == 2 })
 	d.expect("health configuration true")

@@ -54,12 +54,6 @@ func (d *doorSite) setDoor(settings ...string) {
 	d.configure(fmt.Sprintf("time_zone: UTC\ncameras: [{name: porch, url: %q}]\ndoors:\n  - {name: front, camera: porch, %s}\n", d.camera.URL(), strings.Join(settings, ", ")))
 }
 
-func (d *doorSite) must(args ...string) {
-	d.Helper()
-	o := d.try(args...)
-	require.Zero(d, o.status, "%v: %s%s", args, o.stdout, o.stderr)
-}
-
 // admit enrols people of the gesture clips, with the front door.
 func (d *doorSite) admit(names ...string) {
 	for _, name := range names {

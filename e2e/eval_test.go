@@ -2,9 +2,7 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,20 +11,7 @@ import (
 	"lintel/inference/eval"
 )
 
-// lay puts content at a path in the site, with its folders.
-func (s *site) lay(name, content string) string {
-	require.NoError(s, os.MkdirAll(filepath.Dir(s.path(name)), 0o700))
-	require.NoError(s, os.WriteFile(s.path(name), []byte(content), 0o600))
-	return s.path(name)
-}
-
 func (s *site) layCopy(name, source string) { s.lay(name, s.textOf(source)) }
-
-func (s *site) textOf(file string) string {
-	content, err := os.ReadFile(file)
-	require.NoError(s, err)
-	return string(content)
-}
 
 // evaluate runs a protocol on the site's folder "set", and returns its result and its page.
 func evaluate[T any](s *site, protocol string, flags ...string) (T, string) {

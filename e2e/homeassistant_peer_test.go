@@ -21,7 +21,7 @@ import (
 	"lintel/testkit/mqtttest"
 )
 
-// peer starts another's program, whose output goes to its log unless it is taken.
+// peer starts another's program.
 func (s *site) peer(c *exec.Cmd) *process { return s.peerBy((*exec.Cmd).Start, c) }
 
 func (s *site) peerBy(start func(*exec.Cmd) error, c *exec.Cmd) *process {
@@ -30,21 +30,7 @@ func (s *site) peerBy(start func(*exec.Cmd) error, c *exec.Cmd) *process {
 	for _, i := range interfaces {
 		require.False(s, i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0, "run these tests offline, with `make test-homeassistant`")
 	}
-	log, err := os.CreateTemp(s.dir, "log")
-	require.NoError(s, err)
-	defer log.Close()
-	if c.Stderr = log; c.Stdout == nil {
-		c.Stdout = log
-	}
-	require.NoError(s, start(c))
-	p := &process{c, s, log.Name()}
-	s.Cleanup(func() {
-		p.kill()
-		if s.Failed() {
-			s.Log(c.Args, "said:", p.output())
-		}
-	})
-	return p
+	return s.startBy(start, c)
 }
 
 // homeAssistant is a real one, which home_assistant.py runs.

@@ -24,13 +24,13 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	s.configure(twoIdleDoors)
 	s.importPeople("Ada,1:1\n")
 	huge := func(name, start string) string {
-		require.NoError(t, os.Truncate(s.file(name, []byte(start)), 1<<40))
+		require.NoError(t, os.Truncate(s.lay(name, start), 1<<40))
 		return s.path(name)
 	}
 	var wide bytes.Buffer
 	require.NoError(t, gif.Encode(&wide, image.NewGray(image.Rect(0, 0, 1, 1)), nil))
 	copy(wide.Bytes()[6:], "\xff\xff\xff\xff")
-	s.file("lfw/pairs.txt", nil)
+	s.lay("lfw/pairs.txt", "")
 	huge("lfw/pairs.txt", "")
 	cards := []string{"people", "set", "Ada"}
 	for i := range 17 {
@@ -46,9 +46,9 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	for limit, args := range map[string][]string{
 		"1 MiB":            {"check", "--config", "/dev/zero"},
 		"100 MB":           {"identify", huge("huge.jpg", "\xff\xd8\xff")},
-		"70 megapixels":    {"identify", s.file("wide.gif", wide.Bytes())},
+		"70 megapixels":    {"identify", s.lay("wide.gif", wide.String())},
 		"15 MB":            {"people", "import", "/dev/zero"},
-		"200000 rows":      {"people", "import", s.file("rows.csv", []byte("name\n"+strings.Repeat("a\n", 200_001)))},
+		"200000 rows":      {"people", "import", s.lay("rows.csv", "name\n"+strings.Repeat("a\n", 200_001))},
 		"512 MB":           {"model", "add", "mine", huge("huge.onnx", ""), "--faces", s.dir},
 		"too long":         {"eval", "pairs", s.path("lfw")},
 		"200 characters":   {"people", "add", long},

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -57,7 +56,7 @@ func TestWhoMayEnterByCommand(t *testing.T) {
 	require.Equal(t, access.PINAlone, run[access.Standing](s, "people", "show", "Ada")[0].PIN)
 
 	sheet := s.try("people", "export").stdout
-	require.NoError(t, os.WriteFile(s.path("people.csv"), []byte(sheet+"Bob,Staff,,13900673,,,\n"), 0o600))
+	s.lay("people.csv", sheet+"Bob,Staff,,13900673,,,\n")
 	refused := s.try("people", "import", s.path("people.csv"))
 	require.Equal(t, 1, refused.status)
 	require.Contains(t, refused.stderr, "line 3: the person on line 2 has the same card")

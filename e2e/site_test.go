@@ -60,7 +60,7 @@ func (s *site) glob(pattern string) []string {
 }
 
 func (s *site) configure(yaml string) {
-	require.NoError(s, os.WriteFile(s.path("lintel.yaml"), []byte("device: hall\nlisten: '127.0.0.1:0'\nbroker: {listen: '127.0.0.1:0'}\n"+yaml), 0o600))
+	s.lay("lintel.yaml", "device: hall\nlisten: '127.0.0.1:0'\nbroker: {listen: '127.0.0.1:0'}\n"+yaml)
 }
 
 func (s *site) command(args ...string) *exec.Cmd {
@@ -84,12 +84,18 @@ func (s *site) try(args ...string) outcome {
 	return outcome{c.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 }
 
+// must returns what a command prints, which must succeed.
+func (s *site) must(args ...string) string {
+	s.Helper()
+	o := s.try(args...)
+	require.Zero(s, o.status, "%v: %s%s", args, o.stdout, o.stderr)
+	return o.stdout
+}
+
 // run returns the JSON lines of a command that must succeed.
 func run[T any](s *site, args ...string) []T {
 	s.Helper()
-	o := s.try(append(args, "--json")...)
-	require.Zero(s, o.status, "%v: %s%s", args, o.stdout, o.stderr)
-	return decode[T](s, o.stdout)
+	return decode[T](s, s.must(append(args, "--json")...))
 }
 
 func decode[T any](t require.TestingT, lines string) (values []T) {
@@ -136,17 +142,22 @@ type process struct {
 	log  string
 }
 
-func (s *site) start(args ...string) *process {
+func (s *site) start(args ...string) *process { return s.startBy(s.launch, s.command(args...)) }
+
+// startBy sends a command's output to its log, unless that is taken.
+func (s *site) startBy(launch func(*exec.Cmd) error, c *exec.Cmd) *process {
 	log, err := os.CreateTemp(s.dir, "log")
 	require.NoError(s, err)
 	defer log.Close()
-	p := &process{s.command(args...), s, log.Name()}
-	p.Stdout, p.Stderr = log, log
-	require.NoError(s, s.launch(p.Cmd))
+	if c.Stderr = log; c.Stdout == nil {
+		c.Stdout = log
+	}
+	require.NoError(s, launch(c))
+	p := &process{c, s, log.Name()}
 	s.Cleanup(func() {
 		p.kill()
 		if s.Failed() {
-			s.Log(args[0], "said:", p.output())
+			s.Log(c.Args, "said:", p.output())
 		}
 	})
 	return p
@@ -169,11 +180,7 @@ func (s *site) eventually(what string, holds func() bool) {
 	testkit.Await(s, 30*time.Second, what, holds)
 }
 
-func (p *process) output() string {
-	text, err := os.ReadFile(p.log)
-	require.NoError(p.site, err)
-	return string(text)
-}
+func (p *process) output() string { return p.site.textOf(p.log) }
 
 func (p *process) kill() {
 	_ = p.Process.Kill()
@@ -194,4 +201,17 @@ var clipsOf = map[string][]string{
 	"C": {"book", "learn", "school", "walk"},
 	"D": {"eat", "night", "sister"},
 	"E": {"hungry", "want"},
+}
+
+// lay puts content at a path in the site, with its folders.
+func (s *site) lay(name, content string) string {
+	require.NoError(s, os.MkdirAll(filepath.Dir(s.path(name)), 0o700))
+	require.NoError(s, os.WriteFile(s.path(name), []byte(content), 0o600))
+	return s.path(name)
+}
+
+func (s *site) textOf(file string) string {
+	content, err := os.ReadFile(file)
+	require.NoError(s, err)
+	return string(content)
 }

@@ -41,7 +41,7 @@ Odai_Hussein, Uday_Hussein
 
 func TestThoroughAThousandPeople(t *testing.T) {
 	s := newSite(t)
-	require.NoError(t, os.WriteFile(s.path("duplicates"), []byte(lfwDuplicates), 0o600))
+	s.lay("duplicates", lfwDuplicates)
 	report := measure[struct {
 		Enrolled   int
 		Named      fraction
@@ -73,7 +73,7 @@ func TestThoroughSimulatedDoorbell(t *testing.T) {
 		require.NoError(t, os.Rename(testkit.FFmpeg(t, "p.jpg", "-vf crop=170:190 -q:v 2", photos[0]), s.path("people/"+name+".jpg")))
 		fmt.Fprintf(&list, "file '%s'\n", photos[1])
 	}
-	require.NoError(t, os.WriteFile(s.path("list"), []byte(list.String()), 0o600))
+	s.lay("list", list.String())
 	s.try("enroll", "--dir", s.path("people"))
 	clip := testkit.FFmpeg(t, "doorbell.mp4", fmt.Sprintf(
 		"-r 1 -f concat -safe 0 -i %s -vf scale=176:176,gblur=sigma=0.8,fps=%d -crf 30 -pix_fmt yuv420p", s.path("list"), framesEach))
