@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"lintel/store/durable"
 	"lintel/store/pages"
 )
 
@@ -35,7 +36,7 @@ func (p *People) inspect(thorough bool) (in inspection, err error) {
 		}
 		return nil
 	}}
-	if !thorough && stampOf(p.path()).size > smallFile {
+	if !thorough && durable.StampOf(p.path()).Size > smallFile {
 		walk.Skim = func(bucket string) bool { return bucket == cropsBucket }
 	}
 	if in.fault = walk.Path(p.path()); errors.Is(in.fault, fs.ErrPermission) || errors.Is(in.fault, syscall.EMFILE) {
@@ -53,8 +54,8 @@ func (p *People) inspect(thorough bool) (in inspection, err error) {
 	if in.tally == nil {
 		return in, nil
 	}
-	if in.tally.Site != p.keys.siteCheck() {
-		return in, keysError(p.keys.paths[0], "belongs to another database")
+	if in.tally.Site != p.keys.SiteCheck() {
+		return in, p.keys.Refusal("belongs to another database")
 	}
 	if walk.Skim != nil {
 		copy(in.sums[:cropShards], in.tally.Sums[:])
@@ -79,14 +80,14 @@ func latest(tallies ...*tally) (last *tally) {
 // While running, what it should hold is known. The caller holds committing.
 func (p *People) attach(thorough bool) error {
 	log := &changeLog{path: filepath.Join(p.dir, logFile), key: p.logKey}
-	log.stamp = stampOf(log.path)
-	inspected := stampOf(p.path())
+	log.stamp = durable.StampOf(log.path)
+	inspected := durable.StampOf(p.path())
 	in, err := p.inspect(thorough)
 	if err != nil {
 		return err
 	}
 	mark, markErr := p.readMark()
-	logged, logErr := log.tallyBefore(log.stamp.size)
+	logged, logErr := log.tallyBefore(log.stamp.Size)
 	if err := errors.Join(markErr, logErr); err != nil {
 		return err
 	}
@@ -99,8 +100,8 @@ func (p *People) attach(thorough bool) error {
 		}
 		want = latest(mark.tally, in.tally, logged)
 	}
-	if want != nil && want.Keys > p.keys.size() {
-		return keysError(p.keys.paths[0], "is cut short, or older than the database")
+	if want != nil && want.Keys > p.keys.Size() {
+		return p.keys.Refusal("is cut short, or older than the database")
 	}
 
 	// Nothing has been written so far, and nothing is refused from here on.
@@ -115,7 +116,7 @@ func (p *People) attach(thorough bool) error {
 				return err
 			}
 		}
-		inspected = stampOf(db.path)
+		inspected = durable.StampOf(db.path)
 	}
 	if err := db.open(); err != nil {
 		return err
@@ -138,7 +139,7 @@ func (p *People) attach(thorough bool) error {
 // resumeLog goes on with the log, if it holds the last change.
 func (p *People) resumeLog(log *changeLog, logged *tally, mark peopleMark) {
 	last := p.tally.Load()
-	if log.end = log.stamp.size; !logged.is(last) {
+	if log.end = log.stamp.Size; !logged.is(last) {
 		// What follows the mark is torn, so it was never acknowledged.
 		if marked, _ := log.tallyBefore(mark.logEnd); !marked.is(last) || log.cut(mark.logEnd) != nil {
 			if mark.tally.is(last) {

@@ -101,17 +101,17 @@ func (p *People) Scrub(ctx context.Context) {
 func (p *People) mendKeys(thorough bool) {
 	p.writing.Lock()
 	defer p.writing.Unlock()
-	if !p.closed && (thorough || p.keys.touched()) {
-		p.reportKeys(p.keys.mend())
+	if !p.closed && (thorough || p.keys.Touched()) {
+		p.reportKeys(p.keys.Mend())
 		p.mendMaster()
 	}
 }
 
 func (p *People) mendMaster() {
-	if wrong, err := p.keys.mendMaster(); wrong && err == nil {
-		p.reportKeys([]string{p.keys.masterPath})
+	if wrong, err := p.keys.MendMaster(); wrong && err == nil {
+		p.reportKeys([]string{p.keys.MasterPath()})
 	} else if wrong {
-		p.report("%s is damaged, and cannot be written (%v). It still works; make a backup, which holds the right key.", p.keys.masterPath, err)
+		p.report("%s is damaged, and cannot be written (%v). It still works; make a backup, which holds the right key.", p.keys.MasterPath(), err)
 	}
 }
 

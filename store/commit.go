@@ -8,6 +8,9 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"lintel/store/durable"
+	"lintel/store/keyring"
 )
 
 // view reads people.db. fn must not start another transaction. If it meets
@@ -31,7 +34,9 @@ func (p *People) view(fn func(*txn) error) error {
 }
 
 // needsMending leaves out the loss of a key, which no other copy of the record would make good.
-func needsMending(err error) bool { return errors.Is(err, ErrDamaged) && !errors.Is(err, errNoKey) }
+func needsMending(err error) bool {
+	return errors.Is(err, ErrDamaged) && !errors.Is(err, keyring.ErrNoKey)
+}
 
 func (p *People) tryView(db *database, fn func(*txn) error) error {
 	if db == nil {
@@ -49,7 +54,7 @@ func (p *People) tryView(db *database, fn func(*txn) error) error {
 
 // untouched fails if something else has written to people.db. The caller holds committing.
 func (p *People) untouched(db *database) error {
-	if !db.inMemory && stampOf(db.path) != p.stamp {
+	if !db.inMemory && durable.StampOf(db.path) != p.stamp {
 		return db.damaged("something else has changed it")
 	}
 	return nil
@@ -94,7 +99,7 @@ func (p *People) commit(fn func(*txn) error) error {
 		if err := p.write(t, fn); err != nil {
 			return err
 		}
-		t.tally.Format, t.tally.Change, t.tally.Keys = formatVersion, t.tally.Change+1, p.keys.size()
+		t.tally.Format, t.tally.Change, t.tally.Keys = formatVersion, t.tally.Change+1, p.keys.Size()
 		if err := tx.Bucket(metaBucket).Put(tallyKey, t.tally.encode()); err != nil {
 			return err
 		}
@@ -102,7 +107,7 @@ func (p *People) commit(fn func(*txn) error) error {
 		return p.log.append(t.records, t.tally)
 	})
 	if logged {
-		p.stamp, p.writeFailure = stampOf(db.path), err
+		p.stamp, p.writeFailure = durable.StampOf(db.path), err
 	}
 	switch {
 	case errors.Is(err, errUnchanged):
@@ -126,15 +131,11 @@ func (p *People) commit(fn func(*txn) error) error {
 var errUnchanged = errors.New("there is nothing to write")
 
 func (p *People) write(t *txn, fn func(*txn) error) error {
-	err := fn(t)
-	if err == nil && p.beforeCommit != nil {
-		err = p.beforeCommit(t)
-	}
-	if err == nil && len(t.records) == 0 {
-		return errUnchanged
-	}
-	if err != nil {
+	if err := fn(t); err != nil {
 		return err
+	}
+	if len(t.records) == 0 {
+		return errUnchanged
 	}
 	return p.noteGraves(t)
 }
@@ -158,7 +159,7 @@ func (p *People) checkLog() {
 	if p.failure != nil {
 		return
 	}
-	if p.log != nil && stampOf(p.log.path) != p.log.stamp {
+	if p.log != nil && durable.StampOf(p.log.path) != p.log.stamp {
 		p.loseLog("was changed by something else")
 	}
 	if p.log == nil {
@@ -198,13 +199,4 @@ func (p *People) mayChange() error {
 		return nil
 	}
 	return p.guard()
-}
-
-// watch has before called at the end of each transaction that writes, where it
-// may write more, and after called once that is on the disk. Either may be nil.
-// Neither may start a transaction.
-func (p *People) watch(before func(*txn) error, after func(Changed)) {
-	p.committing.Lock()
-	defer p.committing.Unlock()
-	p.beforeCommit, p.afterCommit = before, after
 }

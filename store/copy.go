@@ -8,6 +8,8 @@ import (
 	"path"
 
 	bolt "go.etcd.io/bbolt"
+
+	"lintel/store/keyring"
 )
 
 // Copier takes one file of a data folder: its name there, its size and its content.
@@ -24,12 +26,12 @@ func (p *People) Copy(take Copier) error {
 	}
 	err := p.pinned(db, func() {}, func(tx *bolt.Tx) error {
 		// The keys are read later than the records, so none is missing.
-		slots := p.keys.content()
+		slots := p.keys.Content()
 		defer clear(slots)
-		if err := take.bytes(path.Join(keysFolder, masterFile), p.keys.master); err != nil {
+		if err := take.bytes(path.Join(keysFolder, keyring.MasterFile), p.keys.Master()); err != nil {
 			return err
 		}
-		if err := take.bytes(path.Join(keysFolder, slotsFile), slots); err != nil {
+		if err := take.bytes(path.Join(keysFolder, keyring.SlotsFile), slots); err != nil {
 			return err
 		}
 		return take(peopleFile, tx.Size(), tx)

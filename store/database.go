@@ -19,6 +19,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"lintel/store/durable"
+	"lintel/store/keyring"
 	"lintel/store/pages"
 )
 
@@ -26,13 +27,13 @@ var (
 	// ErrLocked means that another process holds the data folder.
 	ErrLocked = errors.New("another Lintel process is using the data folder")
 	// ErrNotFound means that there is no such person, template or crop.
-	ErrNotFound = errors.New("not found")
+	ErrNotFound = keyring.ErrNotFound
 	// ErrDamaged means that a file does not hold what was written to it.
 	ErrDamaged = errors.New("damaged")
 	// ErrNewer means that a later release of Lintel wrote the file.
 	ErrNewer = errors.New("written by a newer Lintel")
 	// ErrKeys means that a key file is missing, or is not the database's own.
-	ErrKeys = errors.New("the gallery cannot be decrypted")
+	ErrKeys = keyring.ErrUnusable
 )
 
 const (
@@ -201,7 +202,7 @@ func (d *database) check() error {
 			return nil
 		},
 	}
-	fault := walk.File(d.handle, stampOf(d.path).size)
+	fault := walk.File(d.handle, durable.StampOf(d.path).Size)
 	err := checkFormat(d.path, format)
 	if err == nil && fault == nil || errors.Is(err, ErrNewer) {
 		return err

@@ -19,7 +19,7 @@ func (p *People) Withdraw(id string, permit, note []byte) error {
 	if err := p.mayChange(); err != nil {
 		return err
 	}
-	aead, err := p.keys.cipher(id)
+	aead, err := p.keys.Cipher(id)
 	if err != nil {
 		return err
 	}

@@ -11,13 +11,13 @@ const gravesBucket, gravesKey = "removals", "destroyed keys"
 
 // graves is nil if nothing is noted, or the note cannot be read.
 func (p *People) graves(t *txn) []byte {
-	noted, _ := p.keys.site.Open(nil, nil, t.get(gravesBucket, gravesKey), []byte(gravesKey))
+	noted, _ := p.keys.Site.Open(nil, nil, t.get(gravesBucket, gravesKey), []byte(gravesKey))
 	return noted
 }
 
 func (p *People) noteGraves(t *txn) error {
-	if graves := p.keys.destroyedSlots(); len(graves) > 0 && !bytes.Equal(graves, p.graves(t)) {
-		return t.putSealed(gravesBucket, p.keys.site, gravesKey, graves)
+	if graves := p.keys.DestroyedSlots(); len(graves) > 0 && !bytes.Equal(graves, p.graves(t)) {
+		return t.putSealed(gravesBucket, p.keys.Site, gravesKey, graves)
 	}
 	return nil
 }
@@ -28,7 +28,7 @@ func (p *People) destroyRevived() {
 	var revived []string
 	err := p.view(func(t *txn) error {
 		revived = nil
-		for _, id := range p.keys.liveAmong(new(big.Int).SetBytes(p.graves(t))) {
+		for _, id := range p.keys.LiveAmong(new(big.Int).SetBytes(p.graves(t))) {
 			if t.get(peopleBucket, id) == nil {
 				revived = append(revived, id)
 			}
@@ -38,7 +38,7 @@ func (p *People) destroyRevived() {
 	if err != nil {
 		return
 	}
-	if destroyed, _ := p.keys.destroy(revived...); destroyed {
+	if destroyed, _ := p.keys.Destroy(revived...); destroyed {
 		p.report("%s/ was an older copy, which held keys that had been destroyed. They were destroyed again, and nothing was lost.", keysFolder)
 	}
 }

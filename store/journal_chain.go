@@ -40,7 +40,7 @@ func journalKey(dir string) (key []byte, used bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
-	return keys.keyOf(journalID), stampOf(keys.paths[0]).size > slotSize, nil
+	return keys.KeyOf(journalID), keys.Used(), nil
 }
 
 // link names a record, and through its tag all that came before it.

@@ -11,7 +11,7 @@ type Ledger[T any] struct {
 
 // NewLedger returns the journal's ledger.
 func NewLedger[T any](j *Journal, p *People) Ledger[T] {
-	return Ledger[T]{sealedBucket[T]{j.db.Load().path, p.keys.site, chainNames[changesChain]}, j}
+	return Ledger[T]{sealedBucket[T]{j.db.Load().path, p.keys.Site, chainNames[changesChain]}, j}
 }
 
 // Append adds values, and drops the oldest if there is no room.

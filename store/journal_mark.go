@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"crypto/rand"
 	"os"
 	"time"
 
@@ -69,7 +70,7 @@ func (j *Journal) checkMark(h head, used bool) {
 		j.found("the journal was replaced by an older copy")
 	}
 	if !ok && j.unsaved != nil {
-		j.mark.Head = random(tagSize) // fits no journal until this finding is in one
+		j.mark.Head = []byte(rand.Text()) // fits no journal until this finding is in one
 	}
 	for i := range j.unsaved {
 		if j.mark.Last > h.last() {

@@ -142,10 +142,10 @@ func TestAnHonestJournalRaisesNoAlarm(t *testing.T) {
 		require.NoError(t, err)
 		require.Len(t, kept, int(first.Events))
 
-		id := tr.people.keys.slots[1].id()
+		id := tr.people.keys.Live()[0]
 		people, err := OpenPeople(tr.dir)
 		require.NoError(t, err)
-		require.NoError(t, people.Remove(string(id)))
+		require.NoError(t, people.Remove(id))
 		require.NoError(t, people.Close())
 		tr.write(0, 3)
 		tr.crash()

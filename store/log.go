@@ -9,6 +9,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"lintel/store/durable"
 )
 
 // The log is a snapshot (a tally, every record, the tally again), and then each
@@ -147,7 +149,7 @@ type changeLog struct {
 	path  string
 	key   []byte
 	end   int64
-	stamp stamp
+	stamp durable.Stamp
 }
 
 // tallyBefore gives the tally that ends at that offset, or nil.
@@ -199,22 +201,6 @@ func (l *changeLog) change(do func(*os.File) error) error {
 		_ = unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_KEEP_SIZE, l.end, 2*logReserve-l.end%logReserve)
 		err = file.Sync()
 	}
-	l.stamp = stampOf(l.path)
+	l.stamp = durable.StampOf(l.path)
 	return errors.Join(err, file.Close())
-}
-
-// stamp changes when anyone writes, replaces or removes a file.
-type stamp struct {
-	inode    uint64
-	size     int64
-	modified unix.Timespec
-}
-
-// stampOf is zero for a file that is not there.
-func stampOf(path string) stamp {
-	var s unix.Stat_t
-	if unix.Stat(path, &s) != nil {
-		return stamp{}
-	}
-	return stamp{s.Ino, s.Size, s.Mtim}
 }

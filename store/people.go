@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,6 +16,7 @@ import (
 
 	"lintel/face"
 	"lintel/store/durable"
+	"lintel/store/keyring"
 )
 
 const (
@@ -40,7 +42,7 @@ var errEnough = errors.New("enough has been read")
 type People struct {
 	dir    string
 	folder *flock.Flock
-	keys   *keyring
+	keys   *keyring.Ring
 	logKey []byte
 	// db is replaced by a repair, and is nil if that has failed. Both it and tally change under committing.
 	db      atomic.Pointer[database]
@@ -54,13 +56,12 @@ type People struct {
 
 	// committing is held through a transaction that writes, and guards the rest. It is taken after writing.
 	committing sync.Mutex
-	stamp      stamp
+	stamp      durable.Stamp
 	// log is nil while there is none that ends with the last change.
 	log *changeLog
 	// failure says why nothing can be changed, and writeFailure why the last change could not.
 	failure, writeFailure error
 	retried               time.Time
-	beforeCommit          func(*txn) error
 	afterCommit           func(Changed)
 
 	snapshotting    bool
@@ -86,15 +87,19 @@ func OpenPeople(dir string) (*People, error) {
 	return p, nil
 }
 
+func openKeyring(dir string) (*keyring.Ring, error) {
+	return keyring.Open(filepath.Join(dir, keysFolder), durable.Exists(filepath.Join(dir, peopleFile)) || durable.Exists(filepath.Join(dir, logFile)))
+}
+
 func (p *People) open() (err error) {
 	if p.keys, err = openKeyring(p.dir); err != nil {
 		return err
 	}
-	agreed, err := p.keys.load()
+	agreed, err := p.keys.Load()
 	if err != nil {
 		return err
 	}
-	p.logKey = p.keys.keyOf(logID)
+	p.logKey = p.keys.KeyOf(logID)
 	// A folder from a backup has neither a mark nor the spare keys.
 	marked := durable.Exists(p.markPath())
 	p.committing.Lock()
@@ -102,12 +107,12 @@ func (p *People) open() (err error) {
 	if err := p.attach(false); err != nil {
 		return err
 	}
-	if p.keys.touched() {
+	if p.keys.Touched() {
 		// A crash leaves them apart too, but not in a slot that a record needs.
-		mended, needed := p.keys.mend(), p.tally.Load().Keys
-		if lost, _ := slices.BinarySearch(p.keys.lost, needed); lost > 0 {
+		mended, needed := p.keys.Mend(), p.tally.Load().Keys
+		if lost := p.keys.Lost(needed); lost > 0 {
 			p.report("Both %s/%s and its spare were damaged. People who may have lost their key, and must then be enrolled again: %d. "+
-				"`lintel people list` shows who is left, and `lintel restore` brings back a backup.", keysFolder, slotsFile, lost)
+				"`lintel people list` shows who is left, and `lintel restore` brings back a backup.", keysFolder, keyring.SlotsFile, lost)
 		} else if marked && agreed < needed {
 			p.reportKeys(mended)
 		}
@@ -253,7 +258,7 @@ func (p *People) AddAll(additions []Addition) (people []Person, err error) {
 		}
 	}
 	// The keys come first: after a crash, a key without a record does no harm.
-	if err := p.keys.add(created...); err != nil {
+	if err := p.keys.Add(created...); err != nil {
 		return nil, fmt.Errorf("save the person's key: %w", err)
 	}
 	before := slices.Clone(people)
@@ -318,7 +323,7 @@ func (p *People) Remove(id string) error {
 	if err := p.mayChange(); err != nil {
 		return err
 	}
-	hadKey, err := p.keys.destroy(id)
+	hadKey, err := p.keys.Destroy(id)
 	if err != nil {
 		return fmt.Errorf("destroy the person's key: %w", err)
 	}
@@ -350,7 +355,7 @@ func (p *People) save(put func(*txn) error) error {
 }
 
 func (p *People) put(tx *txn, person *Person, enrolments []Enrolment) error {
-	aead, err := p.keys.cipher(person.ID)
+	aead, err := p.keys.Cipher(person.ID)
 	if err != nil {
 		return err
 	}
@@ -395,7 +400,7 @@ func (p *People) unseal(id string, key, sealed, dst []byte) ([]byte, error) {
 	if sealed == nil {
 		return nil, notFound(string(key))
 	}
-	aead, err := p.keys.cipher(id)
+	aead, err := p.keys.Cipher(id)
 	if errors.Is(err, ErrNotFound) {
 		return nil, notFound(id)
 	}

@@ -7,9 +7,11 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"lintel/store/keyring"
 )
 
-// permitsBucket is keyed by person id, and holds the policy under siteID. Each
+// permitsBucket is keyed by person id, and holds the policy under keyring.SiteID. Each
 // value is bound to its key with this suffix, so that it cannot pass for a person's record.
 const (
 	permitsBucket = "permits"
@@ -44,7 +46,7 @@ func (p *People) Commit(b Batch) error {
 	for i := range created {
 		ids[i] = created[i].ID
 	}
-	if err := p.keys.add(ids...); err != nil {
+	if err := p.keys.Add(ids...); err != nil {
 		return fmt.Errorf("save the people's keys: %w", err)
 	}
 	return p.update(func(t *txn) error {
@@ -54,7 +56,7 @@ func (p *People) Commit(b Batch) error {
 			}
 		}
 		for _, id := range slices.Sorted(maps.Keys(b.Permits)) {
-			aead, err := p.keys.cipher(id)
+			aead, err := p.keys.Cipher(id)
 			if err != nil {
 				return err
 			}
@@ -65,7 +67,7 @@ func (p *People) Commit(b Batch) error {
 		if b.Policy == nil {
 			return nil
 		}
-		return t.putSealed(permitsBucket, p.keys.site, siteID, b.Policy)
+		return t.putSealed(permitsBucket, p.keys.Site, keyring.SiteID, b.Policy)
 	})
 }
 
@@ -75,8 +77,8 @@ func (p *People) Permits(fn func(id string, permit []byte) error) (policy []byte
 	err = p.view(func(t *txn) (damage error) {
 		scratch := make([]byte, 0, 1024)
 		failure := t.each(permitsBucket, "", func(key, sealed []byte) (err error) {
-			if string(key) == siteID {
-				if policy, err = p.keys.site.Open(nil, nil, sealed, key); err != nil {
+			if string(key) == keyring.SiteID {
+				if policy, err = p.keys.Site.Open(nil, nil, sealed, key); err != nil {
 					damage = fmt.Errorf("the access rules in %s are %w; restore the data folder from a backup, or enter them again", peopleFile, ErrDamaged)
 				}
 				return nil

@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"lintel/face"
+	"lintel/store/keyring"
 )
 
 const (
@@ -177,14 +178,15 @@ func TestOlderFilesReviveNobodyWhileOneKeyFileIsLeft(t *testing.T) {
 	dir, people := enrolled(t, "Ada", "Bob")
 	ada, before := people[0], files(t, dir)
 	p := open(t, dir)
-	s, _, _ := p.keys.find(ada.ID)
+	slot, _, _ := p.keys.Find(ada.ID)
+	seed := slot[idSize:][:32]
 	require.NoError(t, p.Remove(ada.ID))
 	require.NoError(t, p.db.Load().view(func(tx *bolt.Tx) error {
 		require.Equal(t, 1, tx.Bucket([]byte(cropsBucket)).Stats().KeyN)
 		return nil
 	}))
 	require.NoError(t, p.Close())
-	require.True(t, bytes.Contains(before[slotsPath], s.seed()))
+	require.True(t, bytes.Contains(before[slotsPath], seed))
 	after := files(t, dir)
 	for _, left := range []string{slotsPath, sparePath} {
 		putAll(t, dir, before)
@@ -195,13 +197,13 @@ func TestOlderFilesReviveNobodyWhileOneKeyFileIsLeft(t *testing.T) {
 		require.ErrorIs(t, err, ErrNotFound)
 		require.NoError(t, p.Close())
 		for name, content := range files(t, dir) {
-			require.False(t, bytes.Contains(content, s.seed()), name)
+			require.False(t, bytes.Contains(content, seed), name)
 		}
 	}
 }
 
 func TestAKeyTornByAPowerCutIsPassedOver(t *testing.T) {
-	for _, tail := range []int{7, slotSize, slotSize + 9} {
+	for _, tail := range []int{7, keyring.SlotSize, keyring.SlotSize + 9} {
 		dir, people := enrolled(t, "Ada")
 		put(t, dir, slotsPath, append(files(t, dir)[slotsPath], make([]byte, tail)...))
 		p := open(t, dir)
@@ -247,7 +249,7 @@ func TestRefusalsLeaveTheFilesAlone(t *testing.T) {
 		"no keys folder":     {remove(keysFolder), ErrKeys},
 		"empty master key":   {cut(0, masterPath), ErrKeys},
 		"empty key file":     {cut(0, slotsPath, sparePath), ErrKeys},
-		"older key file":     {cut(slotSize, slotsPath, sparePath), ErrKeys},
+		"older key file":     {cut(keyring.SlotSize, slotsPath, sparePath), ErrKeys},
 		"another master key": {func(dir string) { put(t, dir, masterPath, other[masterPath]) }, ErrKeys},
 		"another database":   {func(dir string) { put(t, dir, peopleFile, other[peopleFile]) }, ErrKeys},
 		"newer format": {func(dir string) {
@@ -298,7 +300,7 @@ func TestARecordIsValidOnlyInItsOwnPlace(t *testing.T) {
 func TestADamagedKeyIsNotTakenForARemoval(t *testing.T) {
 	dir, _ := enrolled(t, "Ada")
 	slots := files(t, dir)[slotsPath]
-	clear(slots[slotSize+idSize:])
+	clear(slots[keyring.SlotSize+idSize:])
 	put(t, dir, slotsPath, slots)
 	put(t, dir, sparePath, slots)
 	_, err := everyone(open(t, dir))
@@ -372,7 +374,7 @@ func fill(tb testing.TB, p *People, n int, crop face.Image) {
 	for range n {
 		ids = append(ids, NewID("p"))
 	}
-	require.NoError(tb, p.keys.add(ids...))
+	require.NoError(tb, p.keys.Add(ids...))
 	for batch := range slices.Chunk(ids, 2000) {
 		require.NoError(tb, p.update(func(tx *txn) (err error) {
 			for _, id := range batch {

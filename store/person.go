@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"lintel/face"
+	"lintel/store/keyring"
 )
 
 // Person is someone who is enrolled.
@@ -42,7 +43,7 @@ type Enrolment struct {
 	Crop     face.Image
 }
 
-const idSize = 16
+const idSize = keyring.IDSize
 
 // NewID makes an opaque, random id.
 func NewID(prefix string) string { return prefix + strings.ToLower(rand.Text())[:idSize-len(prefix)] }

@@ -25,9 +25,9 @@ var errLossy = errors.New(logFile + " lacks some of it too")
 // restore makes a database that holds want, and sets the old one aside. If the
 // disk will not take it, it is made in memory and cannot be changed.
 func (p *People) restore(in inspection, want *tally, log *changeLog) (db *database, got *tally, logWhole bool, err error) {
-	fresh := want == nil && !durable.Exists(p.path()) && !durable.Exists(log.path) && p.keys.size() <= 1
+	fresh := want == nil && !durable.Exists(p.path()) && !durable.Exists(log.path) && p.keys.Size() <= 1
 	if fresh {
-		want = &tally{Format: formatVersion, Site: p.keys.siteCheck()}
+		want = &tally{Format: formatVersion, Site: p.keys.SiteCheck()}
 	}
 	db = &database{path: p.path(), checked: true}
 	r := &rebuilding{people: p, old: in, want: want, log: log}
@@ -122,7 +122,7 @@ func (r *rebuilding) fill(path string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.bolt.Close()) }()
-	r.txn = txn{db: &database{path: path}, tally: &tally{Format: formatVersion, Site: r.people.keys.siteCheck()}}
+	r.txn = txn{db: &database{path: path}, tally: &tally{Format: formatVersion, Site: r.people.keys.SiteCheck()}}
 	if r.tx, err = r.bolt.Begin(true); err != nil {
 		return err
 	}
@@ -173,7 +173,7 @@ func (r *rebuilding) replay() (err error) {
 	} else if base != nil {
 		r.tally.Revisions = base.Revisions
 	}
-	r.logWhole, err = r.log.read(0, r.log.stamp.size, func(f frame) error {
+	r.logWhole, err = r.log.read(0, r.log.stamp.Size, func(f frame) error {
 		if r.want != nil && f.change > r.want.Change {
 			return nil
 		}

@@ -46,7 +46,10 @@ func (r *rebuilding) settle() error {
 			return err
 		}
 	}
-	for _, id := range r.people.keys.people() {
+	for _, id := range r.people.keys.Live() {
+		if id == Strangers {
+			continue
+		}
 		if err := r.lookFor(id); err != nil {
 			return err
 		}
@@ -55,7 +58,7 @@ func (r *rebuilding) settle() error {
 		r.tally.Change, r.tally.Revisions = r.want.Change, r.want.Revisions
 	}
 	// It must pass for later than anything in the log, and no older copy for current.
-	r.tally.Change, r.tally.Keys = r.tally.Change+2, r.people.keys.size()
+	r.tally.Change, r.tally.Keys = r.tally.Change+2, r.people.keys.Size()
 	for s := range shardCount {
 		r.tally.Revisions[s]++
 	}
@@ -90,7 +93,7 @@ func (r *rebuilding) distrust(doubted record) error {
 
 // lookFor suspends a person whose permit may be lost, and counts one who is.
 func (r *rebuilding) lookFor(id string) error {
-	aead, err := r.people.keys.cipher(id)
+	aead, err := r.people.keys.Cipher(id)
 	if err != nil {
 		return nil //nolint:nilerr // without a key they are nobody
 	}

@@ -19,6 +19,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lintel/face"
+	"lintel/store/durable"
+	"lintel/store/keyring"
 )
 
 // holdings is all that a reader can get from the store, by a name for each part.
@@ -256,7 +258,7 @@ func TestEitherCopyAloneKeepsTheLastChange(t *testing.T) {
 				put(t, h.dir, name, h.last[name])
 			}
 			p := open(t, h.dir)
-			if _, err := p.keys.cipher(ada.ID); remove {
+			if _, err := p.keys.Cipher(ada.ID); remove {
 				require.ErrorIs(t, err, ErrNotFound, newer)
 				require.Equal(t, h.last[sparePath], files(t, h.dir)[sparePath])
 				require.Contains(t, p.Repairs()[0], "destroyed again")
@@ -291,7 +293,7 @@ func TestNoLossGoesUntold(t *testing.T) {
 		},
 		"must then be enrolled again: 2.": func() {
 			for _, name := range []string{slotsPath, sparePath} {
-				put(t, h.dir, name, slices.Concat(h.last[name][:5*slotSize], random(2*slotSize), h.last[name][7*slotSize:]))
+				put(t, h.dir, name, slices.Concat(h.last[name][:5*keyring.SlotSize], bytes.Repeat([]byte(name), 2*keyring.SlotSize)[:2*keyring.SlotSize], h.last[name][7*keyring.SlotSize:]))
 			}
 		},
 	} {
@@ -332,7 +334,7 @@ func TestALossFoundWhileRunningWaitsForARestart(t *testing.T) {
 
 func TestAnyOneByteOfTheMasterKeyIsMended(t *testing.T) {
 	h := newHistory(t)
-	for _, at := range []int{0, 17, masterSize - 1} {
+	for _, at := range []int{0, 17, keyring.MasterSize - 1} {
 		master := bytes.Clone(h.last[masterPath])
 		master[at] ^= byte(255 - at)
 		put(t, h.dir, masterPath, master)
@@ -371,7 +373,7 @@ func TestSilentDamageIsMendedWhenItIsRead(t *testing.T) {
 			return tx.each(cropsBucket, "", func(_, crop []byte) error { rotten[bytes.Index(rotten, crop)]++; return nil })
 		}))
 		put(t, h.dir, peopleFile, rotten)
-		p.stamp = stampOf(p.path())
+		p.stamp = durable.StampOf(p.path())
 		find(p)
 		require.Len(t, p.Repairs(), 1, name)
 		h.requireWhole(t, p, name)
@@ -400,7 +402,7 @@ func TestSnapshotsBoundTheLogWhileChangesGoOn(t *testing.T) {
 	h.want = holdingsOf(t, p)
 	require.Empty(t, p.Repairs())
 	require.NoError(t, p.Close())
-	require.LessOrEqual(t, stampOf(filepath.Join(h.dir, logFile)).size, 2*p.tally.Load().Bytes+snapshotSlack)
+	require.LessOrEqual(t, durable.StampOf(filepath.Join(h.dir, logFile)).Size, 2*p.tally.Load().Bytes+snapshotSlack)
 	h.requireWhole(t, open(t, h.dir), "after snapshots")
 }
 
@@ -437,7 +439,7 @@ func FuzzFrames(f *testing.F) {
 		_, _ = w.Write(noise)
 		require.NoError(t, w.Flush())
 		found := 0
-		whole, err := readFrames(log, 0, stampOf(log.Name()).size, []byte("secret"), func(got frame) error {
+		whole, err := readFrames(log, 0, durable.StampOf(log.Name()).Size, []byte("secret"), func(got frame) error {
 			require.Equal(t, frame{change: 7, record: want}, got)
 			found++
 			return nil

@@ -14,7 +14,7 @@ func (l *changeLog) sequel(mark peopleMark, last *tally) (records []record, torn
 	if marked, _ := l.tallyBefore(mark.logEnd); !marked.is(mark.tally) || last == nil || last.Change != marked.Change+1 {
 		return nil, false
 	}
-	whole, _ := l.read(mark.logEnd, l.stamp.size, func(f frame) error { // with an error it is not whole
+	whole, _ := l.read(mark.logEnd, l.stamp.Size, func(f frame) error { // with an error it is not whole
 		if f.tally == nil {
 			records = append(records, record{f.bucket, bytes.Clone(f.key), bytes.Clone(f.value)})
 		}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"lintel/store/keyring"
 )
 
 // The buckets of a replica. The first is sealed under the installation's key, and
@@ -24,7 +26,11 @@ type Replica struct{ p *People }
 func (p *People) Replica() Replica { return Replica{p} }
 
 // Watch has fn told of each change once it is stored. fn must not use the store.
-func (r Replica) Watch(fn func(Changed)) { r.p.watch(nil, fn) }
+func (r Replica) Watch(fn func(Changed)) {
+	r.p.committing.Lock()
+	defer r.p.committing.Unlock()
+	r.p.afterCommit = fn
+}
 
 // Holding is all that is shared of one person.
 type Holding struct {
@@ -58,7 +64,7 @@ func (r Replica) Receive(d Delivery) error {
 	p := r.p
 	p.writing.Lock()
 	defer p.writing.Unlock()
-	if _, err := p.keys.destroy(d.Erase...); err != nil {
+	if _, err := p.keys.Destroy(d.Erase...); err != nil {
 		return fmt.Errorf("destroy the people's keys: %w", err)
 	}
 	// bbolt splits its pages only at the end, so keys out of order cost the square of their number.
@@ -66,11 +72,11 @@ func (r Replica) Receive(d Delivery) error {
 	slices.SortStableFunc(d.Notes, func(a, b Note) int { return cmp.Compare(a.ID, b.ID) })
 	var keyless []string
 	for _, h := range d.People {
-		if _, err := p.keys.cipher(h.ID); err != nil {
+		if _, err := p.keys.Cipher(h.ID); err != nil {
 			keyless = append(keyless, h.ID)
 		}
 	}
-	if err := p.keys.add(keyless...); err != nil {
+	if err := p.keys.Add(keyless...); err != nil {
 		return fmt.Errorf("save the people's keys: %w", err)
 	}
 	return p.convert(func(t *txn) (err error) {
@@ -84,14 +90,14 @@ func (r Replica) Receive(d Delivery) error {
 			err = cmp.Or(err, r.putNote(t, n))
 		}
 		if d.Policy != nil {
-			err = cmp.Or(err, t.putSealed(permitsBucket, p.keys.site, siteID, d.Policy))
+			err = cmp.Or(err, t.putSealed(permitsBucket, p.keys.Site, keyring.SiteID, d.Policy))
 		}
 		return err
 	})
 }
 
 func (r Replica) putHolding(t *txn, h Holding) error {
-	aead, err := r.p.keys.cipher(h.ID)
+	aead, err := r.p.keys.Cipher(h.ID)
 	if err != nil {
 		return err
 	}
@@ -113,13 +119,13 @@ func (r Replica) putNote(t *txn, n Note) error {
 	if !n.Personal {
 		personal, shared = nil, n.Value
 	}
-	return cmp.Or(r.putPersonal(t, personNotesBucket, n.ID, personal), t.putNote(siteNotesBucket, r.p.keys.site, n.ID, shared))
+	return cmp.Or(r.putPersonal(t, personNotesBucket, n.ID, personal), t.putNote(siteNotesBucket, r.p.keys.Site, n.ID, shared))
 }
 
 func (r Replica) putPersonal(t *txn, bucket, id string, value []byte) (err error) {
 	var aead cipher.AEAD
 	if value != nil {
-		if aead, err = r.p.keys.cipher(id); err != nil {
+		if aead, err = r.p.keys.Cipher(id); err != nil {
 			return err
 		}
 	}
@@ -169,7 +175,7 @@ func (r Replica) Complete(id string, found []Enrolment, lacking []byte) (person 
 	if person, err = r.p.Get(id); err != nil {
 		return person, err
 	}
-	aead, err := r.p.keys.cipher(id)
+	aead, err := r.p.keys.Cipher(id)
 	if err != nil {
 		return person, err
 	}

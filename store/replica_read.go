@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"lintel/face"
+	"lintel/store/keyring"
 )
 
 // Holding reads a person, or fails with ErrNotFound or ErrDamaged.
@@ -29,11 +30,11 @@ func (r Replica) Holding(id string) (h Holding, err error) {
 // Policy reads the policy, or fails with ErrNotFound or ErrDamaged.
 func (r Replica) Policy() (policy []byte, err error) {
 	err = r.p.view(func(t *txn) error {
-		sealed := t.get(permitsBucket, siteID)
+		sealed := t.get(permitsBucket, keyring.SiteID)
 		if sealed == nil {
 			return notFound("the policy")
 		}
-		if policy, err = r.p.keys.site.Open(nil, nil, sealed, []byte(siteID)); err != nil {
+		if policy, err = r.p.keys.Site.Open(nil, nil, sealed, []byte(keyring.SiteID)); err != nil {
 			return fmt.Errorf("the policy is %w", ErrDamaged)
 		}
 		return nil
@@ -77,7 +78,7 @@ func (r Replica) EachNote(fn func(id string, value []byte)) error {
 
 func (r Replica) shared(t *txn, id string) []byte {
 	key := noteKey(siteNotesBucket, id)
-	value, _ := r.p.keys.site.Open(nil, nil, t.get(siteNotesBucket, key), []byte(key))
+	value, _ := r.p.keys.Site.Open(nil, nil, t.get(siteNotesBucket, key), []byte(key))
 	return value
 }
 
@@ -111,12 +112,12 @@ func (r Replica) idsIn(buckets ...string) (ids []string, err error) {
 }
 
 // Keys counts those that were ever made.
-func (r Replica) Keys() uint64 { return r.p.keys.size() }
+func (r Replica) Keys() uint64 { return r.p.keys.Size() }
 
 // Erased reports whether the person's key has been destroyed, and was made after that many Keys.
 func (r Replica) Erased(id string, since uint64) bool {
-	_, at, _ := r.p.keys.find(id)
-	_, err := r.p.keys.cipher(id)
+	_, at, _ := r.p.keys.Find(id)
+	_, err := r.p.keys.Cipher(id)
 	return errors.Is(err, ErrNotFound) && uint64(at) >= since
 }
 

@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"lintel/store/durable"
-	"lintel/systemd"
+	"lintel/store/keyring"
 )
 
 // A backup is unpacked inside the data folder, which may be a mount or lie in a
@@ -24,7 +23,7 @@ const (
 )
 
 // MasterKeyFile is where a data folder keeps a master key of its own.
-const MasterKeyFile = keysFolder + "/" + masterFile
+const MasterKeyFile = keysFolder + "/" + keyring.MasterFile
 
 // ErrOccupied refuses to restore over people.
 var ErrOccupied = errors.New("already holds people")
@@ -48,7 +47,7 @@ type Staging struct {
 	Dir  string
 	home string
 	// present is what the home's keys are, by id.
-	present map[string]slot
+	present map[string]keyring.Slot
 	others  []string
 }
 
@@ -60,11 +59,11 @@ func Restore(dir string, overPeople bool, fill func(*Staging) error) error {
 			return err
 		}
 		s := &Staging{Dir: filepath.Join(dir, stagingFolder), home: dir}
-		if s.present, err = slotsIn(dir); err != nil {
+		if s.present, err = keyring.SlotsIn(filepath.Join(dir, keysFolder)); err != nil {
 			return err
 		}
 		for id, key := range s.present {
-			if !overPeople && id[0] == 'p' && !key.destroyed() {
+			if !overPeople && id[0] == 'p' && !key.Destroyed() {
 				return fmt.Errorf("%s %w", dir, ErrOccupied)
 			}
 		}
@@ -87,9 +86,9 @@ func (s *Staging) Put(name string, content io.Reader) error {
 		s.others = append(s.others, name)
 	}
 	if name == MasterKeyFile {
-		key, err := io.ReadAll(io.LimitReader(content, masterSize+1))
+		key, err := io.ReadAll(io.LimitReader(content, keyring.MasterSize+1))
 		// A key that systemd holds, perhaps sealed, must not reach the card.
-		if err != nil || handedOver(key) {
+		if err != nil || keyring.HandedOver(key) {
 			return err
 		}
 		content = bytes.NewReader(key)
@@ -106,12 +105,6 @@ func (s *Staging) Put(name string, content io.Reader) error {
 	return errors.Join(err, file.Close())
 }
 
-func handedOver(key []byte) bool {
-	credentials := os.Getenv("CREDENTIALS_DIRECTORY")
-	given, err := os.ReadFile(filepath.Join(credentials, systemd.MasterKeyName))
-	return credentials != "" && err == nil && bytes.Equal(given, key)
-}
-
 // Settled says what became of the folder's own data.
 type Settled struct {
 	// Own is set if the backup is of this very installation.
@@ -125,14 +118,14 @@ type Settled struct {
 // Settle follows the last Put. If the backup is the folder's own, whoever has
 // been removed since stays so, and the journal and the other files, which are newer, stay too.
 func (s *Staging) Settle() (settled Settled, err error) {
-	staged, err := slotsIn(s.Dir)
+	staged, err := keyring.SlotsIn(filepath.Join(s.Dir, keysFolder))
 	if err != nil {
 		return settled, err
 	}
-	if staged[headerID] == (slot{}) || !durable.Exists(filepath.Join(s.Dir, peopleFile)) {
+	if staged[keyring.HeaderID] == (keyring.Slot{}) || !durable.Exists(filepath.Join(s.Dir, peopleFile)) {
 		return settled, fmt.Errorf("the backup is %w: it lacks %s or its keys", ErrDamaged, peopleFile)
 	}
-	if settled.Own = s.present[headerID] == staged[headerID]; settled.Own {
+	if settled.Own = s.present[keyring.HeaderID] == staged[keyring.HeaderID]; settled.Own {
 		if settled.KeptJournal, err = s.keepNewer(); err != nil {
 			return settled, err
 		}
@@ -166,12 +159,12 @@ func (s *Staging) removeAgain() (removed int, err error) {
 	defer func() { err = errors.Join(err, p.Close()) }()
 	var unknown []string
 	for id, present := range s.present {
-		if id == headerID || !present.destroyed() || !p.keys.whole(&present) {
+		if id == keyring.HeaderID || !present.Destroyed() || !p.keys.Whole(&present) {
 			continue
 		}
-		if staged, _, known := p.keys.find(id); !known {
+		if staged, _, known := p.keys.Find(id); !known {
 			unknown = append(unknown, id)
-		} else if !staged.destroyed() {
+		} else if !staged.Destroyed() {
 			if err := p.Remove(id); err != nil {
 				return 0, err
 			} else if id != Strangers {
@@ -180,30 +173,11 @@ func (s *Staging) removeAgain() (removed int, err error) {
 		}
 	}
 	// Those who came and went after this backup may be in a later one.
-	if err := p.keys.add(unknown...); err != nil {
+	if err := p.keys.Add(unknown...); err != nil {
 		return 0, err
 	}
-	_, err = p.keys.destroy(unknown...)
+	_, err = p.keys.Destroy(unknown...)
 	return removed, err
-}
-
-// slotsIn gives the last slot of each id. It needs no master key, which may be what has been lost.
-func slotsIn(dir string) (map[string]slot, error) {
-	slots := map[string]slot{}
-	for _, name := range []string{spareFile, slotsFile} {
-		data, err := os.ReadFile(filepath.Join(dir, keysFolder, name))
-		if unlessAbsent(err) != nil {
-			return nil, err
-		}
-		spare := maps.Clone(slots)
-		for ; len(data) >= slotSize; data = data[slotSize:] {
-			s := slot(data)
-			if other, ok := spare[string(s.id())]; !ok || !other.destroyed() {
-				slots[string(s.id())] = s
-			}
-		}
-	}
-	return slots, nil
 }
 
 // FinishRestore ends a restore that was cut short, one way or the other. It fails with ErrLocked during one.

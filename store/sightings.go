@@ -26,7 +26,7 @@ func NewSightings(j *Journal, p *People) *Sightings { return &Sightings{j, p} }
 // Put keeps an event's picture, or fails with ErrNotFound if its owner has been
 // removed. Events' ids must sort by time. Past limit the oldest picture goes.
 func (s *Sightings) Put(event, owner string, picture []byte, limit uint64) error {
-	aead, err := s.people.keys.cipher(owner)
+	aead, err := s.people.keys.Cipher(owner)
 	if err != nil {
 		return err
 	}
@@ -97,9 +97,9 @@ func (s *Sightings) AllowStrangers(allow bool) (err error) {
 	s.people.writing.Lock()
 	defer s.people.writing.Unlock()
 	if !allow {
-		_, err = s.people.keys.destroy(Strangers)
-	} else if _, missing := s.people.keys.cipher(Strangers); missing != nil {
-		err = s.people.keys.add(Strangers)
+		_, err = s.people.keys.Destroy(Strangers)
+	} else if _, missing := s.people.keys.Cipher(Strangers); missing != nil {
+		err = s.people.keys.Add(Strangers)
 	}
 	return err
 }

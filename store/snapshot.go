@@ -109,8 +109,8 @@ func (p *People) snapshot(db *database) error {
 	if err := durable.Rename(file.Name(), path); err != nil {
 		return err
 	}
-	written := stampOf(path)
-	p.log = &changeLog{path, p.logKey, written.size, written}
+	written := durable.StampOf(path)
+	p.log = &changeLog{path, p.logKey, written.Size, written}
 	p.writeMark()
 	return nil
 }
@@ -182,7 +182,7 @@ func (p *People) writeSnapshot(db *database, tx *bolt.Tx, t *tally, file *os.Fil
 
 func (p *People) readBack(file *os.File, t *tally) error {
 	var found sums
-	whole, err := readFrames(file, 0, stampOf(file.Name()).size, p.logKey, func(f frame) error {
+	whole, err := readFrames(file, 0, durable.StampOf(file.Name()).Size, p.logKey, func(f frame) error {
 		if f.tally == nil {
 			found.add(f.record)
 		}
@@ -196,7 +196,7 @@ func (p *People) readBack(file *os.File, t *tally) error {
 
 // copyFrom adds the changes after an offset to another log.
 func (l *changeLog) copyFrom(offset int64, to *os.File) error {
-	w := newFrameWriter(to, stampOf(to.Name()).size, l.key)
+	w := newFrameWriter(to, durable.StampOf(to.Name()).Size, l.key)
 	whole, err := l.read(offset, l.end, func(f frame) error {
 		if f.tally != nil {
 			w.tally(f.tally)

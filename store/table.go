@@ -41,7 +41,7 @@ type Table[T any] struct {
 
 // NewTable returns the table of that name, which lies beside the people.
 func NewTable[T any](p *People, name string) Table[T] {
-	return Table[T]{sealedBucket[T]{filepath.Join(p.dir, peopleFile), p.keys.site, name}, p}
+	return Table[T]{sealedBucket[T]{filepath.Join(p.dir, peopleFile), p.keys.Site, name}, p}
 }
 
 // All reads the table. With ErrDamaged it still returns what could be read.

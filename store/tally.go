@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math/bits"
+
+	"lintel/store/keyring"
 )
 
 // Records are dealt into shards by their keys, so that a loss puts few others in doubt.
@@ -27,7 +29,7 @@ var (
 type tally struct {
 	Format uint64
 	// Site is the check of the master key.
-	Site [checkSize]byte
+	Site [keyring.CheckSize]byte
 	// Change counts the changes so far, and Keys the slots that they need.
 	Change, Keys uint64
 	// Bytes is the size of a snapshot's records.
@@ -51,7 +53,7 @@ func (r record) shard() int {
 	switch {
 	case r.bucket == cropsBucket:
 		return int(r.place() % cropShards)
-	case r.bucket == permitsBucket && string(r.key) == siteID:
+	case r.bucket == permitsBucket && string(r.key) == keyring.SiteID:
 		return policyShard
 	}
 	return policyShard + 1 + int(r.place()%(shardCount-policyShard-1))

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
+
+	"lintel/store/keyring"
 )
 
 // txn is the only way into people.db. A bucket comes to be with its first
@@ -98,7 +100,7 @@ type Changed struct {
 
 func (t *txn) changed() (c Changed) {
 	for _, r := range t.records {
-		if r.bucket == permitsBucket && string(r.key) == siteID {
+		if r.bucket == permitsBucket && string(r.key) == keyring.SiteID {
 			c.Policy = true
 		} else if r.bucket == peopleBucket || r.bucket == permitsBucket {
 			c.People = append(c.People, string(r.key[:idSize]))
