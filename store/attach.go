@@ -81,7 +81,6 @@ func latest(tallies ...*tally) (last *tally) {
 func (p *People) attach(thorough bool) error {
 	log := &changeLog{path: filepath.Join(p.dir, logFile), key: p.logKey}
 	log.stamp = durable.StampOf(log.path)
-	inspected := durable.StampOf(p.path())
 	in, err := p.inspect(thorough)
 	if err != nil {
 		return err
@@ -116,14 +115,13 @@ func (p *People) attach(thorough bool) error {
 				return err
 			}
 		}
-		inspected = durable.StampOf(db.path)
 	}
 	if err := db.open(); err != nil {
 		return err
 	}
 	p.db.Store(db)
 	p.tally.Store(want)
-	p.stamp, p.log, p.failure = inspected, nil, db.readOnly
+	p.stamp, p.log, p.failure = durable.StampOf(db.path), nil, db.readOnly
 	if p.failure != nil {
 		return nil //nolint:nilerr // it can still be read
 	}
