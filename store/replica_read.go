@@ -45,6 +45,8 @@ func (r Replica) Policy() (policy []byte, err error) {
 // Note reads one. It is nil if there is none, or it cannot be read.
 func (r Replica) Note(id string) (value []byte, err error) {
 	err = r.p.view(func(t *txn) error {
+		// Every record is looked up by its note first, so this counts for its other pages too.
+		t.db.sweep(t.tx).add(sweepWindow / 64)
 		if value = r.personal(t, personNotesBucket, id); value == nil {
 			value = r.shared(t, id)
 		}
