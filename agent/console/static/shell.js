@@ -12,10 +12,12 @@ import { enrolPage } from './people/enrol.js';
 import { importPage } from './people/import.js';
 import { peoplePage } from './people/list.js';
 import { personPage } from './people/person.js';
+import { api } from './public/api.js';
 import { brand, fill, h } from './public/dom.js';
 import { explain } from './public/form.js';
 import { siteNotice } from './site/notice.js';
 import { sitePage } from './site/page.js';
+import { atManagers, manages } from './site/words.js';
 import { showAccount } from './system/account.js';
 import { systemPage } from './system/page.js';
 import { icon } from './ui/icons.js';
@@ -26,7 +28,8 @@ import { toasts } from './ui/toast.js';
 /** @typedef {import('./public/api.js').Schemas} Schemas */
 /**
  * @typedef {object} Visit One stay on a page.
- * @property {Schemas['Caller']} me
+ * @property {Schemas['Caller'] & {atPlainDoor?: boolean}} me
+ * @property {Schemas['Fleet']} site
  * @property {string} id The last part of an address such as #/people/ID.
  * @property {URLSearchParams} query
  * @property {AbortSignal} signal Aborted on leaving.
@@ -91,8 +94,11 @@ export function start(me) {
     try {
       if (!page || !role) throw new Error('There is no such page.');
       if (!may(me, role)) throw new Error(`This page is for an ${role}. Ask an admin to change your role.`);
-      const visit = { me, id: decodeURIComponent(id), query: new URLSearchParams(query), signal, reload: () => show(true) };
-      content = (await Promise.all([siteNotice(section, signal), page(visit)])).flat();
+      const site = await api('get', 'fleet', { signal });
+      const atPlainDoor = Boolean(site.role) && !manages(site.role);
+      if (atPlainDoor && [enrolPage, rulePage].includes(page)) throw new Error(atManagers(site));
+      const visit = { me: { ...me, atPlainDoor }, site, id: decodeURIComponent(id), query: new URLSearchParams(query), signal, reload: () => show(true) };
+      content = [siteNotice(section, site), ...await page(visit)];
     } catch (error) {
       content = [heading(section ?? 'Lintel'), empty('alert', 'This page cannot be shown', explain(error), button('Try again', show))];
     }

@@ -12,7 +12,7 @@ import { newest } from '../ui/refresh.js';
 /** @typedef {import('../public/api.js').Schemas} Schemas */
 
 /** @type {import('../shell.js').Page} */
-export async function checkTab({ query, signal }) {
+export async function checkTab({ site, query, signal }) {
   const results = h('div', { class: 'stack', role: 'status' });
   const update = () => load().catch((error) => error.name === 'AbortError' || fill(results, h('p', { class: 'notice bad' }, explain(error))));
   const [{ time_zone }, person] = await Promise.all([api('get', 'clock', { signal }), personPicker(query.get('person'), signal, update, 'Type a name')]);
@@ -25,7 +25,7 @@ export async function checkTab({ query, signal }) {
     const { doors } = await api('get', 'doors', { signal });
     const title = at.value ? `On ${siteTime(at.value, true)}` : 'Now';
     fill(results, card(title, h('a', { href: `#/people/${id}` }, 'Their page'), doors.length
-      ? await verdicts(id, doors, at.value, signal)
+      ? await verdicts(id, site, doors, at.value, signal)
       : empty('door', 'No door yet', 'There is nothing to get in at.', link('See how to add one', '#/doors'))));
   });
   await update();
@@ -34,14 +34,15 @@ export async function checkTab({ query, signal }) {
 
 /**
  * @param {string} person
+ * @param {Schemas['Fleet']} site In which other devices may have doors of the same names.
  * @param {Schemas['Door'][]} doors
  * @param {string} at In the site's zone, or empty for now.
  * @param {AbortSignal} signal
  * @returns {Promise<HTMLElement>} Each door's answer.
  */
-export async function verdicts(person, doors, at, signal) {
+export async function verdicts(person, site, doors, at, signal) {
   return h('ul', { class: 'rows verdicts' }, ...await Promise.all(doors.map(async ({ name, state }) => {
-    const { granted, reason = '', why, note } = await api('get', 'people/{person}/explain', { params: { person, door: name, at }, signal });
+    const { granted, reason = '', why, note } = await api('get', 'people/{person}/explain', { params: { person, door: site.role ? `${site.device}/${name}` : name, at }, signal });
     // The rules know nothing of a lockdown.
     const barred = granted && state.lockdown;
     const tone = !granted ? 'neutral' : barred || note ? 'warn' : 'good';

@@ -4,7 +4,7 @@ import { api } from '../public/api.js';
 import { h } from '../public/dom.js';
 import { count, line } from '../ui/format.js';
 import { button, card, empty, link, row } from '../ui/parts.js';
-import { may } from '../ui/roles.js';
+import { may, mayEdit } from '../ui/roles.js';
 import { clockCard } from './clock.js';
 import { editGroup, groupsCard } from './groups.js';
 import { holidaysCard } from './holidays.js';
@@ -15,8 +15,8 @@ import { week } from './week.js';
 
 /** @type {import('../shell.js').Page} */
 export async function policyTab({ me, signal, reload }) {
-  const admin = may(me, 'admin');
-  const [policy, clock] = await Promise.all([api('get', 'access', { signal }), clockCard(admin, signal)]);
+  const admin = mayEdit(me, 'admin');
+  const [policy, clock] = await Promise.all([api('get', 'access', { signal }), clockCard(may(me, 'admin'), signal)]);
   return [h('div', { class: 'split even' },
     rulesCard(policy, admin, reload),
     h('div', { class: 'stack' }, groupsCard(policy, admin, reload), holidaysCard(policy.holidays, admin, reload), clock))];

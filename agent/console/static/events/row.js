@@ -4,7 +4,7 @@ import { url } from '../public/api.js';
 import { h } from '../public/dom.js';
 import { line, moment } from '../ui/format.js';
 import { button, portrait, row, symbol } from '../ui/parts.js';
-import { may } from '../ui/roles.js';
+import { mayEdit } from '../ui/roles.js';
 import { describe } from './words.js';
 import { wrongPerson } from './wrong-person.js';
 
@@ -35,7 +35,7 @@ export function fullRow(event, me) {
   const { person, score, masked, infrared } = event;
   const detail = person && score ? line(`Similarity ${score.toFixed(2)}`, masked && 'masked', infrared && 'night mode') : describe(event).advice;
   if (detail) element.querySelector('.words')?.append(h('small', {}, detail));
-  if (person?.name && event.template && may(me, 'operator')) {
+  if (person?.name && event.template && mayEdit(me, 'operator')) {
     element.querySelector('.actions')?.append(button('Wrong person?', () => wrongPerson(event, person.id), { class: 'plain' }));
   }
   return element;

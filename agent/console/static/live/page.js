@@ -9,7 +9,7 @@ import { h } from '../public/dom.js';
 import { health } from '../system/health.js';
 import { card, heading, link, symbol } from '../ui/parts.js';
 import { poll, redraw } from '../ui/refresh.js';
-import { may } from '../ui/roles.js';
+import { mayEdit } from '../ui/roles.js';
 import { wall } from './wall.js';
 
 /** @type {import('../shell.js').Page} */
@@ -26,7 +26,7 @@ export async function livePage({ me, signal }) {
       const [{ cameras }, system] = await Promise.all([api('get', 'cameras', { signal }), api('get', 'system', { signal }), board.refresh()]);
       const { summary, faults } = health(system, doors);
       redraw(verdict, cameras.length + doors.length + faults.length > 0 && summary);
-      redraw(notices, ...faults, cameras.length > 0 && !system.people && may(me, 'operator') && firstPerson());
+      redraw(notices, ...faults, cameras.length > 0 && !system.people && mayEdit(me, 'operator') && firstPerson());
       cameraWall.update(cameras);
     }),
     feed({ filter: {}, draw: briefRow, nothing: h('p', { class: 'quiet' }, 'Nothing yet. Each face that a camera sees will appear here.'), only: 8, omit: routine, heard: board.hear, signal }),

@@ -6,7 +6,7 @@ import { field } from '../public/form.js';
 import { ask, dialog } from '../ui/dialog.js';
 import { count, day, line, siteTime } from '../ui/format.js';
 import { badge, button, card, link, row, select } from '../ui/parts.js';
-import { may } from '../ui/roles.js';
+import { may, mayEdit } from '../ui/roles.js';
 import { toast } from '../ui/toast.js';
 
 /** @typedef {import('../public/api.js').Schemas} Schemas */
@@ -110,13 +110,14 @@ export async function consentCard(permit, { me, signal, reload }) {
       agreed && button('Read the text', () => showText(agreed), { class: 'plain' }));
   }
 
+  const editor = mayEdit(me, 'operator');
   return card('Consent', badge(...states[consent]),
     ...due.map((each) => h('p', { class: 'notice warn' }, sayDue(each), paused && ` That time is not being counted here: ${paused}.`)),
     h('ul', { class: 'rows' }, ...consents.map(entryRow).reverse()),
     !texts.length && h('p', { class: 'quiet' }, 'A consent can be recorded once there is ', h('a', { href: '#/consent' }, 'a text to agree to'), '.'),
     may(me, 'operator') && h('div', { class: 'actions' },
-      texts.length > 0 && button(consents.length ? 'Renew' : 'Record consent', record),
-      !ended && (consents.length > 0 || person.templates > 0) && button('Withdraw', withdraw),
-      ended && person.templates > 0 && button('Erase now', erase, { class: 'danger' }),
+      editor && texts.length > 0 && button(consents.length ? 'Renew' : 'Record consent', record),
+      editor && !ended && (consents.length > 0 || person.templates > 0) && button('Withdraw', withdraw),
+      editor && ended && person.templates > 0 && button('Erase now', erase, { class: 'danger' }),
       may(me, 'admin') && Object.assign(link('Export their data', url('people/{person}/export', params), { icon: 'download' }), { download: '' })));
 }

@@ -6,7 +6,7 @@ import { field } from '../public/form.js';
 import { ask } from '../ui/dialog.js';
 import { address, count, day } from '../ui/format.js';
 import { back, badge, button, card, facts, heading, link, row } from '../ui/parts.js';
-import { may } from '../ui/roles.js';
+import { mayEdit } from '../ui/roles.js';
 import { sayConsent, sayDue, showText, states } from './consent.js';
 
 /** @typedef {import('../public/api.js').Schemas} Schemas */
@@ -37,7 +37,7 @@ export async function consentsPage({ me, query, signal, reload }) {
         h('ul', { class: 'rows' }, ...people.map(({ person, state: theirs, latest }) => row(null, personLink(person), latest && sayConsent(latest), badge(...states[theirs])))),
         !people.length && h('p', { class: 'quiet' }, 'Nobody.'),
         h('div', { class: 'actions' }, offset > 0 && turn('Previous', offset - pageSize), offset + pageSize < total && turn('Next', offset + pageSize))),
-      h('div', { class: 'stack' }, textsCard(texts, may(me, 'admin'), reload), retentionCard(retention))),
+      h('div', { class: 'stack' }, textsCard(texts, mayEdit(me, 'admin'), reload), retentionCard(retention))),
   ];
 }
 

@@ -18,7 +18,7 @@ const largest = 15 * 1024 * 1024;
 const changeNames = { from: 'first day', until: 'last day' };
 
 /** @type {import('../shell.js').Page} */
-export async function importPage({ signal }) {
+export async function importPage({ me, signal }) {
   /** @type {File | undefined} A copy, so that what is imported is what was tried. */
   let sheet;
   const result = h('div', { class: 'stack', role: 'status' });
@@ -59,7 +59,7 @@ export async function importPage({ signal }) {
     back('People', '#/people'),
     heading('Import and export'),
     h('div', { class: 'split even' },
-      h('div', { class: 'stack' }, h('div', { class: 'card stack' }, target, options.element), result),
+      !me.atPlainDoor && h('div', { class: 'stack' }, h('div', { class: 'card stack' }, target, options.element), result),
       h('div', { class: 'stack' }, formatCard(), card('Export', null,
         h('p', { class: 'quiet' }, 'The file imports again as it is. It holds the cards’ numbers, which are enough to copy them, so keep it as you would keys.'),
         h('div', { class: 'actions' }, download)))),

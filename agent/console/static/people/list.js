@@ -5,7 +5,7 @@ import { fill, h } from '../public/dom.js';
 import { address, count } from '../ui/format.js';
 import { button, empty, heading, link, portrait } from '../ui/parts.js';
 import { newest } from '../ui/refresh.js';
-import { may } from '../ui/roles.js';
+import { may, mayEdit } from '../ui/roles.js';
 import { complain } from '../ui/toast.js';
 
 const pageSize = 48;
@@ -18,7 +18,7 @@ export async function peoplePage({ me, query, signal }) {
   const tally = h('small', { role: 'status' });
   const previous = button('Previous', () => turn(-pageSize));
   const next = button('Next', () => turn(pageSize));
-  const add = () => may(me, 'operator') && link('Add a person', '#/enrol', { class: 'primary', icon: 'plus' });
+  const add = () => mayEdit(me, 'operator') && link('Add a person', '#/enrol', { class: 'primary', icon: 'plus' });
 
   const load = newest(signal, async (signal) => {
     const q = search.value.trim();
@@ -34,7 +34,7 @@ export async function peoplePage({ me, query, signal }) {
     search.hidden = !total && !q && document.activeElement !== search;
     if (total) fill(results, h('ul', { class: 'people' }, ...people.map(personCard)));
     else if (q) fill(results, empty('people', 'Nobody has that name', 'Try a shorter part of it.'));
-    else fill(results, empty('people', 'Nobody is enrolled yet', may(me, 'operator') ? 'Stand before a camera for a few seconds, or add photos.' : 'Ask an operator or an admin to add people.', add()));
+    else fill(results, empty('people', 'Nobody is enrolled yet', mayEdit(me, 'operator') ? 'Stand before a camera for a few seconds, or add photos.' : me.atPlainDoor ? 'People are added at a manager.' : 'Ask an operator or an admin to add people.', add()));
   });
 
   /** @param {number} by */

@@ -6,7 +6,7 @@ import { h } from '../public/dom.js';
 import { ask } from '../ui/dialog.js';
 import { address } from '../ui/format.js';
 import { button, card, facts } from '../ui/parts.js';
-import { may } from '../ui/roles.js';
+import { mayEdit } from '../ui/roles.js';
 import { grantFields } from './grant.js';
 import { sayValidity, validityFields } from './validity.js';
 
@@ -18,13 +18,13 @@ import { sayValidity, validityFields } from './validity.js';
  * @param {import('../shell.js').Visit} visit
  * @returns {Promise<HTMLElement>}
  */
-export async function permitCard(permit, doors, { me, signal, reload }) {
+export async function permitCard(permit, doors, { me, site, signal, reload }) {
   const params = { person: permit.person.id };
   const change = async () => editPermit(permit, await api('get', 'access', { signal }), reload);
-  return card('Access', may(me, 'operator') && button('Change', change, { ariaLabel: 'Change their access' }),
+  return card('Access', mayEdit(me, 'operator') && button('Change', change, { ariaLabel: 'Change their access' }),
     facts([['Groups', permit.groups.join(', ') || 'None'], ['Doors of their own', permit.doors.join(', ') || 'None'], ['Valid', sayValidity(permit)]]),
     doors.length > 0 && h('div', { class: 'heading part' }, h('h2', {}, 'Right now'), h('a', { href: address('doors/check', params) }, 'Check another time')),
-    await verdicts(params.person, doors, '', signal));
+    await verdicts(params.person, site, doors, '', signal));
 }
 
 /**

@@ -8,7 +8,7 @@ import { field } from '../public/form.js';
 import { ask } from '../ui/dialog.js';
 import { address, day, line } from '../ui/format.js';
 import { back, button, card, heading, link, portrait } from '../ui/parts.js';
-import { may } from '../ui/roles.js';
+import { mayEdit } from '../ui/roles.js';
 import { toast } from '../ui/toast.js';
 import { consentCard } from './consent.js';
 import { credentialsCard } from './credentials.js';
@@ -24,7 +24,7 @@ export async function personPage(visit) {
     api('get', 'doors', { signal }),
     feed({ filter: params, draw: (event) => fullRow(event, me), nothing: h('p', { class: 'quiet' }, 'No camera or door has seen them yet.'), only: 5, signal }),
   ]);
-  const editor = may(me, 'operator');
+  const editor = mayEdit(me, 'operator');
 
   function rename() {
     const input = h('input', { name: 'name', value: name, required: true, autocomplete: 'off' });

@@ -18,3 +18,12 @@ export function may(me, least) {
   const rank = (/** @type {Role} */ role) => roles.findIndex(([each]) => each === role);
   return rank(me.role) >= rank(least);
 }
+
+/**
+ * @param {import('../shell.js').Visit['me']} me
+ * @param {Role} least
+ * @returns {boolean} Whether they may change people or rules, which nobody may at a plain door of a site.
+ */
+export function mayEdit(me, least) {
+  return !me.atPlainDoor && may(me, least);
+}
