@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/http"
 	"strings"
+	"testing"
 
 	"github.com/stretchr/testify/require"
 
@@ -54,4 +55,41 @@ func (c *apiClient) tryASite() {
 	maps.DeleteFunc(c.untried, func(call string, _ bool) bool {
 		return strings.Contains(call, "/fleet") && (!manager.untried[call] || !door.untried[call])
 	})
+}
+
+func TestCompreFacesCallsChangeNobodyAtAPlainDoor(t *testing.T) {
+	t.Parallel()
+	broker := mqtttest.StartMosquitto(t, mqtttest.Config{})
+	office, gate := newDevice(t, "office", broker.URL(), ""), newDevice(t, "gate", broker.URL(), shadowDoor)
+	office.enrolClipPeople("A")
+	office.do("fleet", "init")
+	office.up().admit(gate.up())
+	client, photo := gate.comprefaceAs("admin"), gate.glob("clip_people/A/*")[0]
+	for _, call := range [][3]string{{"POST", "faces?subject=B", gate.glob("clip_people/B/*")[0]}, {"DELETE", "faces?subject=A"}, {"DELETE", "subjects/A"}, {"DELETE", "subjects"}} {
+		require.Equal(t, http.StatusForbidden, client.call(call[0], call[1], call[2]).Status, call)
+	}
+	named := func() bool { return len(client.call("POST", "recognize", photo).Result[0].Subjects) > 0 }
+	require.True(t, named())
+
+	office.do("fleet", "expel", "gate")
+	gate.eventually("it hears", func() bool { return gate.fleet().Role == "expelled" })
+	require.False(t, named())
+}
+
+func TestRestoringAManagerThatLeftErasesNobody(t *testing.T) {
+	t.Parallel()
+	broker := mqtttest.StartMosquitto(t, mqtttest.Config{})
+	office, lobby := newDevice(t, "office", broker.URL(), ""), newDevice(t, "lobby", broker.URL(), "")
+	office.do("people", "add", "Ada")
+	office.do("fleet", "init")
+	office.up().admit(lobby.up())
+	office.do("fleet", "promote", "lobby")
+	lobby.eventually("it manages", func() bool { return lobby.fleet().Role == "manager" && lobby.sees("office").InStep })
+	lobby.do(lobby.locked("backup", lobby.path("backup"))...)
+	lobby.do("fleet", "leave", "--erase")
+	lobby.daemon.stop()
+
+	lobby.do(lobby.locked("restore", lobby.path("backup"))...)
+	lobby.up().eventually("it has caught up", func() bool { return lobby.sees("office").InStep })
+	require.Equal(t, []int{1, 1}, []int{office.fleet().People, lobby.fleet().People})
 }

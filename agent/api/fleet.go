@@ -26,8 +26,6 @@ var (
 	EndSiteLockdown   = siteLockdown("site_lockdown.end", auth.Admin, false)
 )
 
-var fleetRoutes = []route{GetFleet, FoundFleet, InviteDevice, JoinFleet, LeaveFleet, PromoteDevice, ExpelDevice, BeginSiteLockdown, EndSiteLockdown, FindSiteEvents}
-
 // Joining is a manager's code. Erase agrees to the loss of the people and rules that this device has.
 type Joining struct {
 	Code  string `json:"code"`

@@ -266,6 +266,7 @@ func (c *session) endAudit() {
 	c.changed(changed)
 	if c.Joining && !slices.Contains(c.vouched[:], false) {
 		c.Joining = false
+		c.News()
 		c.review()
 		c.save()
 		c.pulseSoon()

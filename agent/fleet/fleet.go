@@ -45,7 +45,7 @@ type Local interface {
 	IDs() ([]string, error)
 	// Read returns a record as it stands here: what Apply was given, with any
 	// edits since. It carries over from last the facts that it does not store.
-	// Someone who was ever erased here is Erased, and an unknown id has no facts.
+	// Someone who was ever erased here is Erased, and a record that is unknown or lost has no facts.
 	Read(id string, last Facts) (Record, error)
 	// Apply makes the records count, and stores them: each Kept with its record or after it.
 	Apply([]Change) error
@@ -83,6 +83,8 @@ type Options struct {
 	Answer func(ctx context.Context, from string, request []byte) ([]byte, error)
 	// Note is told to managers, or by a manager to all. It must not wait, and has at most MaxNote bytes.
 	Note func() []byte
+	// News, if set, is told when the members, their notes or Joining may have changed. It must not wait.
+	News func()
 	// Lasting are the ids of records that nobody can erase.
 	Lasting []string
 	Log     *slog.Logger

@@ -62,6 +62,9 @@ func Over(o mqtt.Options) func(context.Context) (Link, error) {
 // Open reads the node's state. Run reads the records, and connects.
 func Open(o Options) (*Node, error) {
 	o.Log = cmp.Or(o.Log, slog.Default())
+	if o.News == nil {
+		o.News = func() {}
+	}
 	n := &Node{options: o, wake: make(chan struct{}, 1)}
 	defer n.lock()()
 	data, err := o.Local.State()
@@ -99,14 +102,18 @@ func (n *Node) rouse() {
 // Role is empty outside a site. It never waits.
 func (n *Node) Role() Role { return *n.role.Load() }
 
-// Changed says that records were edited or erased here. It never waits.
+// Changed says that records were edited, erased or lost here. It never waits.
 func (n *Node) Changed(ids ...string) { n.tell(&n.told.changed, ids...) }
 
 // Share puts a record's attachment on the broker. It never waits.
-func (n *Node) Share(id string) { n.tell(&n.told.shared, id) }
+func (n *Node) Share(id string) {
+	if n.Role().Manages() {
+		n.tell(&n.told.shared, id)
+	}
+}
 
 func (n *Node) tell(list *[]string, ids ...string) {
-	if n.Role().Manages() {
+	if n.Role() != "" {
 		n.told.Lock()
 		*list = append(*list, ids...)
 		n.told.Unlock()

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"bytes"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -119,6 +120,9 @@ func (c *session) hear(from roster.Member, l letter) {
 	if p == nil {
 		p = &peer{}
 		c.peers[from.ID] = p
+	}
+	if !bytes.Equal(p.Note, l.Pulse.Note) {
+		c.News()
 	}
 	p.pulse, p.stamp, p.heard = *l.Pulse, l.Stamp, time.Now()
 	if p.Replies < opening {

@@ -170,6 +170,7 @@ func (s *site) save() {
 func (s *site) setRoster(r *roster.Roster) {
 	epoch, role := s.roster.Epoch, s.role()
 	s.roster = r
+	s.News()
 	if r.Epoch != epoch || s.role() != role {
 		clear(s.index.sums[:])
 		s.review()

@@ -6,11 +6,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"maps"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
 	"lintel/agent/access"
 	"lintel/agent/fleet"
@@ -183,14 +183,6 @@ func TestAPolicyThatWasBegunAnewIsNoEdit(t *testing.T) {
 	require.Empty(t, f.read(textsID, fleet.Facts{"text/c": []byte("\x00\x00\x00\x01{\"id\":\"c\"}")}).Facts)
 }
 
-// fill has every write of this process fail, until what it returns is called.
-func (f *folder) fill() (free func()) {
-	var limit unix.Rlimit
-	require.NoError(f, unix.Getrlimit(unix.RLIMIT_FSIZE, &limit))
-	require.NoError(f, unix.Setrlimit(unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 1, Max: limit.Max}))
-	return func() { require.NoError(f, unix.Setrlimit(unix.RLIMIT_FSIZE, &limit)) }
-}
-
 func TestWhatCountsInMemoryAloneCanBeTakenBack(t *testing.T) {
 	for _, role := range []fleet.Role{fleet.Door, fleet.Manager} {
 		f := newFolder(t)
@@ -200,10 +192,8 @@ func TestWhatCountsInMemoryAloneCanBeTakenBack(t *testing.T) {
 		delete(suspended.Facts, "active")
 		f.apply(suspended)
 
-		free := f.fill()
-		err := f.Apply([]fleet.Change{{Record: resumed, Kept: []byte("second")}})
-		free()
-		require.Error(t, err)
+		unstorable := fleet.Change{Record: fleet.Record{ID: strings.Repeat("x", 1<<16)}, Kept: []byte("x")}
+		require.Error(t, f.Apply([]fleet.Change{{Record: resumed, Kept: []byte("second")}, unstorable}))
 		require.True(t, f.opensFor(resumed.ID))
 		if kept, _ := f.Kept(resumed.ID); role == fleet.Door {
 			require.Equal(t, "second", string(kept), "or an older version would pass for news")

@@ -104,6 +104,8 @@ func (m *Member) Held() error {
 	switch err := m.shutOut(); {
 	case err != nil:
 		return err
+	case m.catchingUp.Load():
+		return refusal.Conflict.Errorf("this device has yet to get all of its site's records, and so cannot tell whether the site is in lockdown; see that a manager is on")
 	case m.Role() != "" && m.replica.LockedDown():
 		return refusal.Conflict.Errorf("the whole site is in lockdown; end that with `lintel fleet end-lockdown` at a manager: %s", *m.managers.Load())
 	}

@@ -45,6 +45,10 @@ type Member struct {
 	joining atomic.Bool
 	// adrift says that a site's people are here, though this device has lost its place in it.
 	adrift atomic.Bool
+	// catchingUp lasts until a door that has joined holds all that the site does, a lockdown too.
+	catchingUp atomic.Bool
+	// stirred has watch look at once.
+	stirred chan struct{}
 	// news counts the deliveries from the site.
 	news     atomic.Int64
 	receipts receipts
@@ -52,13 +56,13 @@ type Member struct {
 
 // Open connects to nothing. With store.ErrDamaged it still returns a member.
 func Open(o Options) (*Member, error) {
-	m := &Member{Options: o, receipts: receipts{tell: o.Received}}
+	m := &Member{Options: o, receipts: receipts{tell: o.Received}, stirred: make(chan struct{}, 1)}
 	var damage, err error
 	if m.replica, damage = replica.Open(o.People, o.Gallery, o.Book); damage != nil && !errors.Is(damage, store.ErrDamaged) {
 		return nil, damage
 	}
 	m.node, err = fleet.Open(fleet.Options{
-		Name: o.Device, Local: settling{m.replica, m}, Log: o.Log, Note: m.ownDoors, Lasting: replica.Lasting(),
+		Name: o.Device, Local: settling{m.replica, m}, Log: o.Log, Note: m.ownDoors, News: m.stir, Lasting: replica.Lasting(),
 		Dial:   m.dial,
 		Answer: func(_ context.Context, _ string, request []byte) ([]byte, error) { return o.Answer(request) },
 	})
@@ -148,6 +152,9 @@ func (m *Member) follow(s fleet.Status) {
 	}
 	m.managers.Store(new(strings.Join(managers, ", ")))
 	m.Book.SetMembership(own, others)
+	if m.catchingUp.Swap(s.Joining) != s.Joining || s.Role == fleet.Expelled {
+		m.recheckDoors()
+	}
 }
 
 // explain gives the node's refusals their kinds.

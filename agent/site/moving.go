@@ -14,7 +14,11 @@ import (
 	"lintel/store"
 )
 
-const joinTime = 20 * time.Second
+const (
+	joinTime = 20 * time.Second
+	// catchUpTime is what Join gives a small site to come, so that the next command finds the device ready.
+	catchUpTime = 5 * time.Second
+)
 
 // Found makes a site of this device and all that it holds.
 func (m *Member) Found() error {
@@ -72,6 +76,9 @@ func (m *Member) Join(ctx context.Context, code string, erase bool) (erased int,
 	}
 	m.settleNow()
 	m.follow(m.node.Status())
+	for began := time.Now(); m.catchingUp.Load() && time.Since(began) < catchUpTime && ctx.Err() == nil; m.follow(m.node.Status()) {
+		time.Sleep(catchUpTime / 100)
+	}
 	return people, nil
 }
 

@@ -88,7 +88,14 @@ func (m *Member) fetchCrops(ctx context.Context, d Daemon) {
 	})
 }
 
-// watch follows the node, which announces nothing.
+func (m *Member) stir() {
+	select {
+	case m.stirred <- struct{}{}:
+	default:
+	}
+}
+
+// watch follows the node.
 func (m *Member) watch(ctx context.Context, d Daemon) {
 	own, clash := d.Reporter(health.Part{Name: "site"}), d.Reporter(health.Part{Name: "site_clash"})
 	var was fleet.Status
@@ -116,6 +123,7 @@ func (m *Member) watch(ctx context.Context, d Daemon) {
 		was = s
 		select {
 		case <-second:
+		case <-m.stirred:
 		case <-ctx.Done():
 			return
 		}

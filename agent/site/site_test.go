@@ -2,7 +2,10 @@ package site
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -66,10 +69,14 @@ func (d *device) restart() *device {
 	return d
 }
 
+func (d *device) dialler() func(context.Context) (fleet.Link, error) {
+	return fleet.Over(mqtt.Options{Device: d.name, URL: secret.New(d.broker.URL())})
+}
+
 func (d *device) connect() *device {
 	d.health = health.NewBoard(d.name, func(event.Event) {}, quiet)
 	run := d.Start(Daemon{
-		Dial: fleet.Over(mqtt.Options{Device: d.name, URL: secret.New(d.broker.URL())}), Model: "ours",
+		Dial: d.dialler(), Model: "ours",
 		RecheckDoors: func() {}, SetPlace: func(retention.Place) {}, Reporter: d.health.Reporter,
 	})
 	ctx, cancel := context.WithCancel(d.Context())
@@ -194,6 +201,147 @@ func TestASecondManagerGetsTheCropsAndThePINs(t *testing.T) {
 	})
 }
 
+var adasFace = face.Sample{Model: "ours", Embedding: face.Embedding{0.6, 0.8}}
+
+// enrolAda gives her a face, a card and the front door of each of those devices.
+func (d *device) enrolAda(at ...*device) string {
+	enrolled, err := d.Gallery.Enrol(gallery.Enrolment{Name: "Ada", Source: "a", Views: []gallery.View{{Sample: adasFace, Crop: face.NewImage(112, 112)}}})
+	require.NoError(d, err)
+	lists := access.Lists{Cards: []string{"12:3456"}}
+	for _, other := range at {
+		lists.Doors = append(lists.Doors, other.name+"/front")
+	}
+	d.edit(enrolled.Person.ID, access.Edit{Lists: lists})
+	for _, other := range at {
+		other.await("Ada comes", func() bool { return other.admits(enrolled.Person.ID) })
+	}
+	return enrolled.Person.ID
+}
+
+func (d *device) namesAda() bool { return d.Gallery.Search(adasFace).Person.Name == "Ada" }
+
+func (d *device) admits(ada string) bool { return d.namesAda() && d.opensFor(ada) && d.Held() == nil }
+
+func (d *device) awaitStep() {
+	d.await("all are in step", func() bool {
+		return !slices.ContainsFunc(d.Status().Devices, func(other Device) bool { return !other.InStep })
+	})
+}
+
+func nothing() error { return nil }
+
+func TestAnExpelledDeviceNamesNobodyAndAPlainDoorKeepsNobody(t *testing.T) {
+	t.Parallel()
+	office, lobby := twoManagers(t)
+	gate := newDevice(t, "gate", office.broker).connect()
+	office.admit(gate)
+	ada := office.enrolAda(office, lobby, gate)
+	lobby.await("it has noted its role", func() bool { return lobby.replica.Place().Managed })
+	office.awaitStep()
+	for _, d := range []*device{gate, lobby} {
+		office.await("it expels", func() bool { _, err := office.Expel(d.name); return err == nil })
+		d.await("it hears", func() bool { return d.Role() == fleet.Expelled })
+		require.False(t, d.namesAda())
+	}
+	gate.await("her key is destroyed", func() bool { return gate.People.Replica().Erased(ada, 0) })
+	require.Zero(t, gate.restart().Gallery.Count())
+	require.True(t, office.admits(ada))
+
+	require.NoError(t, lobby.restart().heedRole())
+	require.False(t, lobby.namesAda())
+	_, err := lobby.Leave(Keep, nothing)
+	require.NoError(t, err)
+	require.True(t, lobby.admits(ada))
+}
+
+func TestADoorLetsNobodyInUntilItHasCaughtUp(t *testing.T) {
+	t.Parallel()
+	broker := mqtttest.StartMosquitto(t, mqtttest.Config{})
+	office, gate := newDevice(t, "office", broker), newDevice(t, "gate", broker)
+	require.NoError(t, office.Found())
+	office.connect().await("it connects", func() bool { return office.Status().Connected })
+	invitation, err := office.Invite()
+	require.NoError(t, err)
+	// It is admitted, but its node does not run.
+	gate.Start(Daemon{Dial: gate.dialler()})
+	require.NoError(t, gate.node.Join(t.Context(), invitation.Code))
+	require.ErrorContains(t, gate.restart().Held(), "yet to get")
+	gate.connect().await("it has caught up", func() bool { return gate.Held() == nil })
+}
+
+func TestADeviceThatHasLostItsPlaceNamesNobody(t *testing.T) {
+	t.Parallel()
+	office, _ := twoManagers(t)
+	ada := office.enrolAda(office)
+	office.awaitStep()
+	office.stop()
+	require.NoError(t, office.replica.SetState(nil))
+	var err error
+	office.Member, err = Open(office.Options)
+	require.ErrorIs(t, err, errLostPlace)
+	require.False(t, office.namesAda())
+	require.Error(t, office.Held())
+	require.NoError(t, office.Found())
+	require.True(t, office.restart().admits(ada))
+}
+
+// tear makes a change and loses it from both copies, so that the store must withhold what it touched.
+func (d *device) tear(change store.Delivery) {
+	d.stop()
+	log := filepath.Join(d.dir, "people.log")
+	before, err := os.Stat(log)
+	require.NoError(d, errors.Join(err, d.People.Replica().Receive(change)))
+	d.close()
+	require.NoError(d, errors.Join(os.Truncate(log, before.Size()), os.Remove(filepath.Join(d.dir, "people.db"))))
+	d.open()
+	require.Contains(d, d.People.Repairs()[0], "was damaged too")
+}
+
+func TestWhatARepairWithholdsComesBackFromTheSite(t *testing.T) {
+	t.Parallel()
+	office, lobby := twoManagers(t)
+	gate := newDevice(t, "gate", office.broker).connect()
+	office.admit(gate)
+	// Her id decides what else is withheld with her, which must not be a device's place in the site.
+	const ada = "paaaaaaaaaaaaaaa"
+	person := store.Person{ID: ada, Name: "Ada"}
+	require.NoError(t, office.Gallery.Admit([]store.Person{person}, func() error { return office.People.Commit(store.Batch{Create: []store.Person{person}}) }))
+	require.Equal(t, ada, office.enrolAda(office, lobby, gate))
+	_, err := office.Book.SetHoliday(access.Holiday{Name: "New Year", From: "2027-01-01"})
+	require.NoError(t, err)
+	office.awaitStep()
+
+	for _, d := range []*device{gate, lobby} {
+		held, err := d.People.Replica().Holding(ada)
+		require.NoError(t, err)
+		d.tear(store.Delivery{People: []store.Holding{held}, Policy: []byte("{}")})
+		require.False(t, d.admits(ada))
+		d.connect().await("she is back, with the rules", func() bool { return d.admits(ada) && len(d.Book.Policy().Holidays) == 1 })
+	}
+	office.awaitStep()
+	require.True(t, office.admits(ada) && gate.admits(ada))
+	require.Len(t, office.Book.Policy().Holidays, 1)
+}
+
+func TestASiteOutlivesItsFounder(t *testing.T) {
+	t.Parallel()
+	office, lobby := twoManagers(t)
+	gate := newDevice(t, "gate", office.broker).connect()
+	office.admit(gate)
+	ada := office.enrolAda(lobby, gate)
+	office.stop()
+
+	_, err := lobby.Leave(Keep, nothing)
+	require.NoError(t, errors.Join(err, lobby.Found()))
+	_, err = gate.Leave(Erase, nothing)
+	require.NoError(t, err)
+	lobby.admit(gate)
+	require.True(t, lobby.admits(ada) && gate.admits(ada))
+	_, err = lobby.Gallery.Remove(ada)
+	require.NoError(t, err)
+	gate.await("her removal comes", func() bool { return !gate.namesAda() })
+}
+
 func TestFoundingAndLeavingChangeNobodysDoors(t *testing.T) {
 	t.Parallel()
 	d := newDevice(t, "hall", nil)
@@ -208,7 +356,7 @@ func TestFoundingAndLeavingChangeNobodysDoors(t *testing.T) {
 
 	require.NoError(t, d.SetLockdown(true))
 	require.Error(t, d.restart().Held())
-	_, err := d.Leave(Keep, func() error { return nil })
+	_, err := d.Leave(Keep, nothing)
 	require.NoError(t, err)
 	require.True(t, d.restart().opensFor(ada))
 	require.NoError(t, d.Found())
