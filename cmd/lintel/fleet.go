@@ -56,6 +56,8 @@ func changeFleet[In any](ctx context.Context, a *app, op api.Operation[In, site.
 	}
 	if a.out.result(status, "%s", done); status.Role != "" && !status.Running {
 		a.out.note("The daemon is not running, so no other device hears of this until it is.")
+	} else if status.Joining {
+		a.out.note("The site's people are on their way, and its doors let nobody in until all have come.")
 	}
 	return nil
 }
@@ -78,9 +80,8 @@ func (a *app) joinCommand() *cobra.Command {
 				return err
 			}
 		}
-		return changeFleet(ctx, a, api.JoinFleet, joining, "This device has joined, and the site's people are on their way. Give them its doors at a manager.")
+		return changeFleet(ctx, a, api.JoinFleet, joining, "This device has joined. Give people its doors at a manager.")
 	})
-	c.Args = needs(0, 1)
 	c.Flags().BoolVar(&joining.Erase, "erase", false, "erase the people and rules that this device has of its own")
 	return c
 }
@@ -89,7 +90,7 @@ func (a *app) expelCommand() *cobra.Command {
 	var keep []string
 	c := a.simple("expel DEVICE", "Shut a device out of the site for good, as when it has been stolen", func(ctx context.Context, args []string) error {
 		return changeFleet(ctx, a, api.ExpelDevice, api.Expulsion{Device: args[0], Keep: keep},
-			plain(args[0])+" is expelled, with any device that it invited and that was not kept.\nIt learns nothing new, and still holds what it had. If it was stolen, replace the cards and PINs, and its password for the broker.")
+			plain(args[0])+" is expelled, with any device that it invited and that was not kept.\nIt learns nothing new, and recognises nobody once it hears of this. A thief keeps what it had, so then replace the cards and PINs, and its password for the broker.")
 	})
 	c.Flags().StringSliceVar(&keep, "keep", nil, "of the devices that an expelled manager invited, which go with it, keep these `names`")
 	return c
@@ -105,7 +106,7 @@ func (a *app) leaveCommand() *cobra.Command {
 		if erase == keep {
 			return usageError{errors.New("say what becomes of the site's people and rules on this device: --erase, or at a manager --keep")}
 		}
-		return changeFleet(ctx, a, api.LeaveFleet, api.Leaving{People: fate}, "This device stands alone. If the site goes on, expel this device at a manager, which still counts on it.")
+		return changeFleet(ctx, a, api.LeaveFleet, api.Leaving{People: fate}, "This device stands alone. Any manager that remains still counts on it, until it is expelled there.")
 	})
 	c.Flags().BoolVar(&erase, "erase", false, "erase the site's people and rules from this device")
 	c.Flags().BoolVar(&keep, "keep", false, "keep them as this device's own; it will hear of no later removal")
