@@ -79,6 +79,7 @@ type Journal struct {
 	dir      string
 	key      []byte
 	markPath string
+	renewed  chan struct{}
 	writes   atomic.Uint64 // no head on the disk may count fewer
 
 	mu      sync.Mutex // held through a write
@@ -98,7 +99,7 @@ func OpenJournal(dir string) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{Limit: DefaultJournalLimit, dir: dir, key: key, markPath: filepath.Join(dir, keysFolder, markFile)}
+	j := &Journal{Limit: DefaultJournalLimit, dir: dir, key: key, markPath: filepath.Join(dir, keysFolder, markFile), renewed: make(chan struct{}, 1)}
 	if err := j.attach(used); err != nil {
 		return nil, err
 	}
@@ -142,8 +143,15 @@ func (j *Journal) renew() (renewed bool, err error) {
 	}
 	old.abandon()
 	j.breaks = append(j.breaks, j.unsaved[told:]...)
+	select {
+	case j.renewed <- struct{}{}:
+	default:
+	}
 	return true, nil
 }
+
+// Renewed is ready when the next Write may have Breaks to tell of.
+func (j *Journal) Renewed() <-chan struct{} { return j.renewed }
 
 // update goes on in a new journal if it finds this one damaged or gone. The caller holds mu.
 func (j *Journal) update(fn func(*bolt.Tx) error) error {

@@ -291,9 +291,9 @@ func TestNoLossGoesUntold(t *testing.T) {
 				require.NoError(t, os.Remove(filepath.Join(h.dir, name)))
 			}
 		},
-		"must then be enrolled again: 2.": func() {
+		"must then be enrolled again: 2.": func() { // the first is that of the one who was removed
 			for _, name := range []string{slotsPath, sparePath} {
-				put(t, h.dir, name, slices.Concat(h.last[name][:5*keyring.SlotSize], bytes.Repeat([]byte(name), 2*keyring.SlotSize)[:2*keyring.SlotSize], h.last[name][7*keyring.SlotSize:]))
+				put(t, h.dir, name, slices.Concat(h.last[name][:keyring.SlotSize], bytes.Repeat([]byte(name), 2*keyring.SlotSize)[:2*keyring.SlotSize], h.last[name][3*keyring.SlotSize:]))
 			}
 		},
 	} {

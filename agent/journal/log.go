@@ -39,6 +39,7 @@ type disk interface {
 	Saved() (store.Saved, error)
 	SetRunning(running bool) (was bool, err error)
 	Write(records []store.Record, state []byte) (store.Pruning, error)
+	Renewed() <-chan struct{}
 	Scan(store.Scan) (records []store.Record, next uint64, err error)
 	Verify(ctx context.Context, seal string, see func(store.Record)) (store.Report, error)
 }

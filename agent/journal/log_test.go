@@ -471,3 +471,20 @@ func TestAJournalDamagedWhileRunningGoesOnAfterAGap(t *testing.T) {
 		require.Contains(t, string(kept[1].Data), "the journal was damaged")
 	})
 }
+
+func TestAJournalThatAChangeFindsLostIsAGapAtOnce(t *testing.T) {
+	scenario(t, func(t *testing.T, c *card) {
+		ctx, stop := context.WithCancel(t.Context())
+		go c.open(t).Run(ctx) //nolint:errcheck // only what it writes is of interest
+		defer synctest.Wait()
+		defer stop()
+		synctest.Wait()
+		require.NoError(t, os.Remove(filepath.Join(c.dir, "journal.db")))
+		require.NoError(t, c.Expire(0))
+		synctest.Wait()
+		kept, _, err := c.Scan(store.Scan{Limit: 10})
+		require.NoError(t, err)
+		require.Len(t, kept, 1)
+		require.Contains(t, string(kept[0].Data), "the journal was deleted")
+	})
+}

@@ -45,6 +45,8 @@ func (l *Log) Run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 		case <-l.appended:
+		case <-l.disk.Renewed():
+			l.setRunning(true) // which calls for a write
 		case <-l.settled:
 			sleep(ctx, settleDelay, l.appended)
 		}

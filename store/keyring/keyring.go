@@ -123,7 +123,7 @@ func (k *Ring) LiveAmong(slots *big.Int) (ids []string) {
 	k.mu.RLock()
 	defer k.mu.RUnlock()
 	for i := range k.slots {
-		if s := &k.slots[i]; slots.Bit(i) == 1 && !s.Destroyed() && int(k.index[[IDSize]byte(s.id())]) == i {
+		if s := &k.slots[i]; slots.Bit(i) == 1 && !s.Destroyed() && k.Whole(s) && int(k.index[[IDSize]byte(s.id())]) == i {
 			ids = append(ids, string(s.id()))
 		}
 	}
