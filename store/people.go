@@ -408,7 +408,7 @@ func (p *People) unseal(id string, key, sealed, dst []byte) ([]byte, error) {
 		dst, err = aead.Open(dst, nil, sealed, key)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the record of person %.16q is %w (%w); restore the data folder from a backup, or remove them and enrol them again", id, ErrDamaged, err)
+		return nil, fmt.Errorf("the record of person %.16q is %w (%w); use `lintel restore` with a backup, or `lintel people remove` with that id and enrol them again", id, ErrDamaged, err)
 	}
 	return dst, nil
 }
