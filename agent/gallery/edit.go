@@ -68,7 +68,7 @@ func (g *Gallery) RemoveTemplates(id string, templates ...string) (Person, error
 func (g *Gallery) Remove(id string) (Person, error) {
 	g.changing.Lock()
 	defer g.changing.Unlock()
-	p := g.byID[id]
+	p := cmp.Or(g.byID[id], g.unreadable(id))
 	if p == nil {
 		return Person{}, ErrNobody
 	}

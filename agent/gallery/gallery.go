@@ -98,6 +98,9 @@ func (g *Gallery) Find(name string) (Person, error) {
 	if p, ok := g.Get(name); ok {
 		return p, nil
 	}
+	if p := g.unreadable(name); p != nil {
+		return *p, nil
+	}
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	return Person{}, cmp.Or(g.ambiguity(name), refusal.NotFound.Errorf("nobody is enrolled as %q; `lintel people list` shows who is", name))
