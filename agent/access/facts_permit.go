@@ -35,6 +35,9 @@ func (f Facts) SetPermit(p Permit, last Facts) {
 	if !p.Suspended {
 		f["active"] = []byte("yes")
 	}
+	if p.Lost {
+		f["lost"] = []byte("yes") // Only resuming them deletes it.
+	}
 	if p.PIN.Hash != nil {
 		f["pin"] = encode(p.PIN)
 	}
@@ -49,7 +52,7 @@ func (f Facts) SetPermit(p Permit, last Facts) {
 // Permit is the one that a person's facts make. What cannot be read gives nothing.
 func (f Facts) Permit() Permit {
 	date := func(key string) []byte { return bytes.TrimSuffix(f[key], []byte(afterAnyDate)) }
-	p := Permit{Groups: f.words("group/"), Doors: f.words("door/"), From: Date(complement(date("from"))), Until: Date(date("until")), Suspended: f["active"] == nil}
+	p := Permit{Groups: f.words("group/"), Doors: f.words("door/"), From: Date(complement(date("from"))), Until: Date(date("until")), Suspended: f["active"] == nil, Lost: f["lost"] != nil}
 	for _, text := range f.words("card/") {
 		if card, err := ParseCard(text); err == nil {
 			p.Cards = append(p.Cards, card)

@@ -17,6 +17,7 @@ func somePermit(t *rapid.T) (p Permit) {
 	p.Groups, p.Doors = append(p.Groups, words.Draw(t, "groups")...), append(p.Doors, words.Draw(t, "doors")...)
 	p.Cards = append(p.Cards, rapid.SliceOfDistinct(rapid.SampledFrom([]Card{{Value: 1}, {Value: 1 << 30}, {Bits: 37, Value: 5}}), rapid.ID).Draw(t, "cards")...)
 	p.From, p.Until, p.Suspended = date.Draw(t, "from"), date.Draw(t, "until"), rapid.Bool().Draw(t, "suspended")
+	p.Lost = p.Suspended && rapid.Bool().Draw(t, "lost")
 	p.PIN = rapid.SampledFrom([]PIN{{}, {Hash: []byte("x"), Alone: 6}}).Draw(t, "pin")
 	for range rapid.IntRange(0, 2).Draw(t, "consents") {
 		c := Consent{Date: "2027-01-01", Until: date.Draw(t, "end")}
