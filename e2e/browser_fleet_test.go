@@ -32,6 +32,18 @@ func TestBrowserManagesASite(t *testing.T) {
 	office.awaitStep(gate)
 	u.sees("Plain door · doors: front")
 
+	atGate := signIn(gate.site, browser.New(t), desktop)
+	atGate.press("People")
+	atGate.sees("This is a plain door")
+	require.False(t, atGate.offered("Add a person"))
+	atGate.click(`document.querySelector('a[href^="#/people/"]')`)
+	atGate.sees("Cards and PIN")
+	for _, edit := range []string{"Rename", "Remove", "Suspend", "Add a card", "Add photos", "Set a PIN", "Change their access"} {
+		require.False(t, atGate.offered(edit), edit)
+	}
+	require.True(t, atGate.offered("Export their data"))
+	atGate.Open("about:blank")
+
 	u.press("Lock down the site")
 	u.press("Begin the lockdown")
 	u.sees("The whole site is in lockdown")

@@ -167,9 +167,8 @@ func TestDoorOfASiteChangesNothingAndCatchesUp(t *testing.T) {
 	gate.eventually("the gate knows that it is out", func() bool { return gate.hasFault("site") && gate.lockedDown() })
 	office.do("people", "add", "Cy")
 	gate.refuses("expelled", "people", "add", "Eve")
-	require.Equal(t, []string{"Ada"}, gate.names())
-	gate.do("fleet", "leave", "--erase")
 	require.Empty(t, gate.names())
+	gate.do("fleet", "leave", "--erase")
 	require.False(t, gate.lockedDown())
 
 	// Those whom it erased on leaving are not taken for removed, even once it manages.

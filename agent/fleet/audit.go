@@ -147,13 +147,17 @@ func (c *session) putBack(id string, has seal.Digest) (copies []seal.Signed) {
 		copies = append(copies, h.signed)
 	}
 	if len(held) > 0 && !slices.ContainsFunc(held, func(h signedCopy) bool { return h.digest == has }) {
-		at := c.slot(id)
-		if c.announce(); held[0].Erased {
-			c.link.Publish(c.topics.at(attachmentKind, at), nil, true)
-		}
-		c.link.Publish(c.topics.at(recordKind, at), copies[0], true)
+		c.retain(signedCopy{Version: held[0].Version, signed: copies[0]})
 	}
 	return copies
+}
+
+func (c *session) retain(one signedCopy) {
+	at := c.slot(one.ID)
+	if c.announce(); one.Erased {
+		c.link.Publish(c.topics.at(attachmentKind, at), nil, true)
+	}
+	c.link.Publish(c.topics.at(recordKind, at), one.signed, true)
 }
 
 func (c *session) receiveSum(name string, sum []byte) {

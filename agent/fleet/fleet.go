@@ -87,7 +87,9 @@ type Options struct {
 	News func()
 	// Lasting are the ids of records that nobody can erase.
 	Lasting []string
-	Log     *slog.Logger
+	// Urgent are those whose every edit is published even if the disk is full.
+	Urgent []string
+	Log    *slog.Logger
 }
 
 // Role is what a member may do.

@@ -114,7 +114,7 @@ type device struct {
 func newDevice(t require.TestingT, name string, dial func(context.Context) (Link, error)) *device {
 	d := &device{t: t, disk: &disk{contents: contents{map[string]Record{}, map[string][]byte{}, map[string][]byte{}, nil}}}
 	d.options = Options{
-		Name: name, Local: d.disk, Dial: dial, Lasting: []string{"policy"}, Log: slog.New(slog.DiscardHandler),
+		Name: name, Local: d.disk, Dial: dial, Lasting: []string{"policy"}, Urgent: []string{"lockdown"}, Log: slog.New(slog.DiscardHandler),
 		Note: func() []byte { return []byte("note of " + name) },
 		Answer: func(_ context.Context, from string, request []byte) ([]byte, error) {
 			return fmt.Appendf(nil, "%s to %s: %s", name, from, request), nil

@@ -149,6 +149,7 @@ func (c *session) step() time.Duration {
 	}
 	c.announce()
 	c.tendInvitations()
+	c.publishUnstored()
 	c.publishEdits(now)
 	waiting := c.beginAudit(now)
 	if !now.Before(c.pulseDue) {

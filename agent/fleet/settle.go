@@ -34,8 +34,8 @@ type outcome struct {
 	Change
 	copies  []signedCopy
 	erasure uint32
-	// written says that this manager made the copy.
-	written bool
+	// written says that this manager made the copy, and urgent that it must be published even if it is not stored.
+	written, urgent bool
 }
 
 // settle merges what has come with what is held and with local edits, and
@@ -57,8 +57,9 @@ func (s *site) settle(work arrivals) (changed, failed []string) {
 			// One at a time, a record that cannot be stored holds up no other.
 			if whole || s.store(o) == nil {
 				changed = append(changed, o.ID)
-			} else {
-				failed = append(failed, o.ID)
+				delete(s.unstored, o.ID)
+			} else if failed = append(failed, o.ID); o.urgent {
+				s.noteUnstored(merged(o.ID, o.copies))
 			}
 		}
 		s.Local.Unlock()
@@ -82,6 +83,7 @@ func (s *site) decide(id string, came arrival) (*outcome, error) {
 	}
 	o := &outcome{copies: held}
 	if v, edited := s.edit(last, local); edited {
+		o.urgent = s.urgent(last, v)
 		if err := s.write(o, v); err != nil {
 			return nil, err
 		}
@@ -126,7 +128,7 @@ func (s *site) edit(last record.Version, local Record) (record.Version, bool) {
 	case local.Erased:
 		return record.Version{ID: last.ID, Erased: true}, !last.Erased
 	case len(local.Facts) > 0:
-		return last.Edit(s.run, local.Facts)
+		return last.Edit(s.actor, local.Facts)
 	}
 	return last, false
 }

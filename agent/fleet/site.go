@@ -64,6 +64,9 @@ type site struct {
 	unsent stack
 	// imported are likewise, but new and many. Doors fetch them at their own pace.
 	imported stack
+	unstored map[string]*unstored
+	// actor numbers the edits that are made here.
+	actor record.Actor
 	// unshared are attachments to publish, and whether to clear the topic if there is none.
 	unshared map[string]bool
 	unsaved  bool
@@ -76,6 +79,7 @@ func newSite(o *Options, st state) *site {
 	s := &site{
 		Options: o, state: st, id: seal.ID(st.Secret[:]), me: seal.NewIdentity(st.Seed),
 		run: record.Actor(rand.Uint64()), began: time.Now(), peers: map[string]*peer{},
+		actor: record.Actor(rand.Uint64()), unstored: map[string]*unstored{},
 		answered: map[stamp]time.Time{}, invitations: map[string]*invitation{}, unshared: map[string]bool{}, keyedBy: map[string]seal.Digest{},
 	}
 	s.topics, s.ring = topics(mqtt.FleetRoot+s.id+"/"), seal.NewRing(s.me, st.Keys)

@@ -267,6 +267,29 @@ func TestAFullDiskIsAFaultAndPasses(t *testing.T) {
 	})
 }
 
+func TestAManagerWithAFullDiskStillTakesAwayAndLocksDown(t *testing.T) {
+	simulate(t, func(t *testing.T, r *rig) {
+		r.founder.set("bob", "card", "2")
+		r.converge()
+		r.founder.disk.with(func() { r.founder.disk.full = true })
+		r.founder.erase("ada")
+		r.founder.unset("bob", "card")
+		r.founder.set("lockdown", "state", "down")
+		r.founder.set("eve", "card", "3")
+		time.Sleep(time.Second)
+		require.True(t, r.door.disk.get("ada").Erased)
+		require.Equal(t, []string{"", "down", ""}, []string{r.door.fact("bob", "card"), r.door.fact("lockdown", "state"), r.door.fact("eve", "card")})
+
+		time.Sleep(time.Minute)
+		said := len(r.said("/new/"))
+		time.Sleep(2 * time.Minute)
+		require.Len(t, r.said("/new/"), said)
+		r.founder.disk.with(func() { r.founder.disk.full = false })
+		r.converge()
+		require.Equal(t, []string{"", "down", "3"}, []string{r.door.fact("bob", "card"), r.door.fact("lockdown", "state"), r.door.fact("eve", "card")})
+	})
+}
+
 func TestABrokerThatForbidsTheTopicsIsAFault(t *testing.T) {
 	simulate(t, func(t *testing.T, r *rig) {
 		r.with(func() { r.withhold = func(string, string) bool { return true } })

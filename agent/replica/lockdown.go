@@ -3,6 +3,7 @@ package replica
 import (
 	"bytes"
 	"crypto/rand"
+	"fmt"
 	"maps"
 
 	"lintel/agent/access"
@@ -32,7 +33,9 @@ func (r *Replica) SetLockdown(on bool) error {
 	if err == nil {
 		r.lockdown.Store(&state)
 	}
-	r.Node.Changed(lockdownID)
+	if r.Node.Changed(lockdownID); err != nil && on {
+		return fmt.Errorf("the lockdown holds, and the daemon spreads it, but this device cannot store it: %w", err)
+	}
 	return err
 }
 

@@ -25,6 +25,9 @@ const (
 // Lasting lists those records, which no manager may erase.
 func Lasting() []string { return []string{policyID, textsID, lockdownID} }
 
+// Urgent lists those that must not wait for the disk.
+func Urgent() []string { return []string{lockdownID} }
+
 // The ids of the notes that are no person's. A record's is its id after keptPrefix.
 const (
 	stateNote    = "state"

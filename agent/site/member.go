@@ -62,7 +62,7 @@ func Open(o Options) (*Member, error) {
 		return nil, damage
 	}
 	m.node, err = fleet.Open(fleet.Options{
-		Name: o.Device, Local: settling{m.replica, m}, Log: o.Log, Note: m.ownDoors, News: m.stir, Lasting: replica.Lasting(),
+		Name: o.Device, Local: settling{m.replica, m}, Log: o.Log, Note: m.ownDoors, News: m.stir, Lasting: replica.Lasting(), Urgent: replica.Urgent(),
 		Dial:   m.dial,
 		Answer: func(_ context.Context, _ string, request []byte) ([]byte, error) { return o.Answer(request) },
 	})
