@@ -19,7 +19,7 @@ func TestASecondLintelUsesTheEmbeddedBrokerUntilItIsRemoved(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "mqtts", address.Scheme)
 
-	settings := strings.Replace(hall.try("broker", "add", "the gate").stdout, login.Host, "127.0.0.1", 1)
+	settings := strings.Replace(hall.try("broker", "add", "the-gate").stdout, login.Host, "127.0.0.1", 1)
 	gate.lay("lintel.yaml", settings+"listen: '127.0.0.1:0'")
 	gate.serve()
 	gate.eventually("it is connected", func() bool { return gate.status().Connected })
@@ -32,17 +32,17 @@ func TestASecondLintelUsesTheEmbeddedBrokerUntilItIsRemoved(t *testing.T) {
 		require.NoError(t, err, "%s", out)
 		return string(out)
 	}
-	require.Contains(t, retained("lintel/+/status"), "lintel/the gate/status online")
-	require.Contains(t, retained("homeassistant/device/#"), "the gate")
+	require.Contains(t, retained("lintel/+/status"), "lintel/the-gate/status online")
+	require.Contains(t, retained("homeassistant/device/#"), "the-gate")
 
 	run[object](hall, "people", "add", "Ada")
 	run[object](hall, "fleet", "init")
 	run[object](gate, "fleet", "join", run[struct{ Code string }](hall, "fleet", "invite")[0].Code)
 	gate.eventually("it knows the site's people", func() bool { return strings.Contains(gate.try("people", "list").stdout, "Ada") })
 
-	require.Equal(t, "the gate\n", hall.try("broker", "list").stdout)
-	run[struct{}](hall, "broker", "remove", "the gate")
+	require.Equal(t, "the-gate\n", hall.try("broker", "list").stdout)
+	run[struct{}](hall, "broker", "remove", "the-gate")
 	gate.eventually("it is refused", func() bool { return strings.Contains(fmt.Sprint(gate.status().Faults), "refused the sign-in") })
-	require.Contains(t, retained("lintel/+/status"), "lintel/the gate/status offline")
-	require.Contains(t, hall.try("changes").stdout, "broker.remove  the gate")
+	require.Contains(t, retained("lintel/+/status"), "lintel/the-gate/status offline")
+	require.Contains(t, hall.try("changes").stdout, "broker.remove  the-gate")
 }
