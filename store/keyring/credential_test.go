@@ -14,9 +14,9 @@ func TestAFoldersOwnKeyComesBeforeTheCredential(t *testing.T) {
 	t.Setenv("CREDENTIALS_DIRECTORY", credentials)
 	require.Equal(t, own, masterKeyPath(dir))
 
-	require.NoError(t, os.WriteFile(given, random(MasterSize), 0o400))
+	require.NoError(t, os.WriteFile(given, newSecret(), 0o400))
 	require.Equal(t, given, masterKeyPath(dir))
 
-	require.NoError(t, os.WriteFile(own, random(MasterSize), 0o600))
+	require.NoError(t, os.WriteFile(own, newSecret(), 0o600))
 	require.Equal(t, own, masterKeyPath(dir))
 }

@@ -17,9 +17,10 @@ import (
 )
 
 const (
-	// MasterFile holds the master key, and SlotsFile the slots.
+	// MasterFile holds the master key.
 	MasterFile = "master.key"
-	SlotsFile  = "people.keys"
+	// SlotsFile holds everybody's seed.
+	SlotsFile = "people.keys"
 	// spareFile mirrors SlotsFile, in removals too.
 	spareFile = SlotsFile + ".spare"
 )
@@ -30,7 +31,7 @@ func Open(dir string, inUse bool) (*Ring, error) {
 	masterPath, paths := masterKeyPath(dir), [2]string{filepath.Join(dir, SlotsFile), filepath.Join(dir, spareFile)}
 	inUse = inUse || slices.ContainsFunc(paths[:], durable.Exists)
 	if !inUse {
-		if err := durable.WriteOnce(masterPath, random(MasterSize)); err != nil {
+		if err := durable.WriteOnce(masterPath, newSecret()); err != nil {
 			return nil, fmt.Errorf("create the master key: %w", err)
 		}
 	}

@@ -20,7 +20,7 @@ const (
 	IDSize = 16
 	// MasterSize is that of the master key.
 	MasterSize = 32
-	seedSize   = 32
+	seedSize   = MasterSize
 	// CheckSize is that of SiteCheck.
 	CheckSize = 16
 	// SlotSize divides a sector, so a power cut cannot tear a slot in two.
@@ -164,7 +164,7 @@ func (k *Ring) Add(ids ...string) error {
 	}
 	slots := make([]Slot, len(ids))
 	for i, id := range ids {
-		slots[i] = k.newSlot(id, random(seedSize))
+		slots[i] = k.newSlot(id, newSecret())
 	}
 	if err := k.write(map[int64][]Slot{int64(k.Size()): slots}); err != nil {
 		return err
@@ -252,8 +252,9 @@ func (k *Ring) derive(s *Slot) (key, check []byte) {
 	return sum[:32], sum[32 : 32+CheckSize]
 }
 
-func random(n int) []byte {
-	b := make([]byte, n)
+// newSecret is a master key or a seed.
+func newSecret() []byte {
+	b := make([]byte, seedSize)
 	_, _ = rand.Read(b) // documented never to fail
 	return b
 }
