@@ -65,6 +65,8 @@ func Restore(ctx context.Context, c config.Config, archive io.Reader, overPeople
 			r.Narrowed, err = s.Access.RevokeAs(present.Access)
 			if missing := s.countUnknownTo(present); r.Own && missing > 0 {
 				r.Unread = fmt.Sprintf("it lacked %d of the backup's people", missing)
+			} else if r.Own {
+				err = errors.Join(err, s.Auth.RevokeAs(present.Auth))
 			}
 		}
 		err = errors.Join(err, s.Fleet.Restored())

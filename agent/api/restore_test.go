@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lintel/agent/access"
+	"lintel/agent/auth"
 	"lintel/agent/backup"
 	"lintel/agent/config"
 	"lintel/store"
@@ -60,4 +61,21 @@ func TestARestoreWarnsOfThoseWhomTheFolderHasLost(t *testing.T) {
 	restored := must(Restore(t.Context(), c, archive, true, unheard))
 	require.Equal(t, 1, restored.People)
 	require.Equal(t, "it lacked 1 of the backup's people", restored.Unread)
+}
+
+func TestARestoreRevivesNoToken(t *testing.T) {
+	c, archive := fixtureConfig(t), new(bytes.Buffer)
+	s := must(openService(c, unheard))
+	for _, name := range []string{"kept", "leaked"} {
+		must(s.Auth.AddToken(auth.Grant{Name: name, Role: auth.Admin}))
+	}
+	must(s.backUp(asOwnUser(t.Context()), backup.Manifest{}, archive))
+	must(RevokeToken.Do(asOwnUser(t.Context()), s, "leaked"))
+	want := s.Auth.List(auth.Token)
+	require.NoError(t, s.Close())
+	must(Restore(t.Context(), c, archive, true, unheard))
+	s = must(openService(c, unheard))
+	defer s.Close()
+	require.Len(t, want, 1)
+	require.Equal(t, want, s.Auth.List(auth.Token))
 }
