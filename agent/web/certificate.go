@@ -6,10 +6,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"lintel/agent/config"
 	"lintel/agent/lan"
+	"lintel/store/durable"
 )
 
 const (
@@ -35,7 +34,7 @@ func loadCertificate(c config.Config, names []string) (tls.Certificate, error) {
 	}
 	made, err := lan.SelfSigned("Lintel "+c.Device, names, time.Now().Add(-day), time.Now().Add(certificateLife))
 	if err == nil {
-		err = renameio.WriteFile(file, made, 0o600)
+		err = durable.Replace(file, made)
 	}
 	if err != nil {
 		return tls.Certificate{}, fmt.Errorf("making the console's certificate: %w", err)

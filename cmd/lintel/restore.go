@@ -113,11 +113,11 @@ func (a *app) tellRestored(r unpacked) {
 	}
 	switch {
 	case r.Unread != "":
-		a.out.note("warning: suspend people and revoke cards again if you did so after the backup, as this folder's own could not be read: %s", r.Unread)
+		a.out.note("warning: suspend people and revoke cards and tokens again if you did so after the backup, as this folder's own could not be read: %s", r.Unread)
 	case !r.Own:
-		a.out.note("Whoever was removed or suspended on another board after the backup is back: do that again.")
+		a.out.note("Whoever or whatever was removed, suspended or revoked on another board after the backup is back: do that again.")
 	}
-	a.out.note("Rules, accounts and tokens are as they were then.")
+	a.out.note("Groups, doors and rules are as they were then.")
 	if r.Configuration != "" {
 		a.out.note("The backup's configuration is not in use. It is in %s: check its pins and addresses, and copy it to %s.", r.Configuration, r.ConfigurationHome)
 	}
