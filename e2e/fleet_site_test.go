@@ -76,8 +76,8 @@ func (d *device) code() string {
 }
 
 // admit has another device join, and waits until it has everything.
-func (d *device) admit(other *device, flags ...string) {
-	other.do(append([]string{"fleet", "join", d.code()}, flags...)...)
+func (d *device) admit(other *device) {
+	other.do("fleet", "join", d.code())
 	d.awaitStep(other)
 }
 
