@@ -9,7 +9,7 @@ ROWS = .
 bench: build test-packages $(BENCH_PYTHON)
 	@scripts/install-packages linux-perf iproute2
 	CGO_ENABLED=0 go test -c -tags bench,nodynamic -o .cache/bench/rows ./bench
-	LINTEL_CACHE_DIR=.cache/bench/lintel taskset -c 0 bin/lintel setup
+	for cache in lintel parts; do LINTEL_CACHE_DIR=.cache/bench/$$cache taskset -c 0 bin/lintel setup || exit; done
 	scripts/offline .cache/bench/rows -test.v -test.timeout 1h -test.run '$(ROWS)'
 
 $(BENCH_PYTHON): make/bench.mk | build-packages

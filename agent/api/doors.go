@@ -29,7 +29,7 @@ type Doors struct {
 // DoorControls are the running doors, or without a daemon the stopped ones.
 func (s *Service) DoorControls() door.Controls {
 	if s.Doors == nil {
-		return control.Stopped{Config: s.Config}
+		return control.Stopped{Config: s.Config, Held: s.Fleet.Held() != nil}
 	}
 	return s.Doors
 }

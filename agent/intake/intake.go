@@ -6,6 +6,7 @@ package intake
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime/debug"
 	"time"
 
@@ -59,7 +60,7 @@ func (d *Desk) Do(ctx context.Context, work func(*inference.Engine) error) error
 	select {
 	case d.turn <- struct{}{}:
 	case <-ctx.Done():
-		return ctx.Err()
+		return fmt.Errorf("the photo was not looked at, as Lintel is reloading or stopping; send it again: %w", ctx.Err())
 	}
 	defer func() {
 		<-d.turn

@@ -3,6 +3,7 @@
 package refusal
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -51,7 +52,8 @@ func KindOf(err error) Kind {
 	if errors.Is(err, store.ErrNotFound) {
 		return NotFound
 	}
-	if errors.Is(err, store.ErrFrozen) {
+	// A reload or a stop cancels the calls that are under way.
+	if errors.Is(err, store.ErrFrozen) || errors.Is(err, context.Canceled) {
 		return Unavailable
 	}
 	return Failed

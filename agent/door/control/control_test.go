@@ -231,6 +231,19 @@ func TestRemoteUnlockIsOffUntilSwitchedOn(t *testing.T) {
 	})
 }
 
+func TestAnUnlockFailsWhileTheLockIsAtFault(t *testing.T) {
+	scenario(t, func(*config.Door) {}, func(t *testing.T, d *daemon, _ *told) {
+		unlock := func() error { return d.Unlock(t.Context(), door.Remote{Door: "front", AtMachine: true}) }
+		for _, part := range []string{"lock", "relay"} {
+			d.all()[0].Fault(part, errors.New("it does not answer"))
+			require.ErrorContains(t, unlock(), "it does not answer")
+			d.all()[0].Fault(part, nil)
+		}
+		d.all()[0].Fault("contact", errors.New("it does not answer"))
+		require.NoError(t, unlock())
+	})
+}
+
 func TestTheSignalsShowThePanelsVerdict(t *testing.T) {
 	scenario(t, func(d *config.Door) { d.OSDP.Port = "/dev/null" }, func(t *testing.T, d *daemon, events *told) {
 		for _, c := range []struct {
@@ -268,7 +281,7 @@ func TestALockdownThatCannotBeSavedHoldsAndIsSavedLater(t *testing.T) {
 		require.NoError(t, os.Remove(folder))
 		time.Sleep(time.Minute)
 		require.Equal(t, []string{"health"}, events.news())
-		stopped := Stopped{config.Config{DataDir: config.Path(d.DataDir), Doors: []config.Door{front}}}
+		stopped := Stopped{Config: config.Config{DataDir: config.Path(d.DataDir), Doors: []config.Door{front}}}
 		require.True(t, slices.ContainsFunc(stopped.Doors(), func(s door.Status) bool { return s.State.Lockdown }))
 	})
 }
@@ -300,7 +313,7 @@ func TestALockdownOfTheSiteHoldsForADoorThatIsNewOrRenamed(t *testing.T) {
 		require.Equal(t, []bool{false, true, false}, lockedDown(again))
 
 		again.stop()
-		stopped := Stopped{config.Config{DataDir: config.Path(d.DataDir), Doors: named("side")}}
+		stopped := Stopped{Config: config.Config{DataDir: config.Path(d.DataDir), Doors: named("side")}}
 		require.NoError(t, stopped.Lockdown(t.Context(), "", true))
 		stopped.Config.Doors = named("side", "shed")
 		require.NoError(t, stopped.Lockdown(t.Context(), "side", false))

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"time"
 
 	"lintel/agent/access"
@@ -131,6 +132,9 @@ func (e *entrance) unlock(r door.Remote) error {
 			d.Rule = remoteRule
 		}
 		e.decide(d).By = r.By
+		if fault := cmp.Or(e.faults["lock"], e.faults["relay"]); refused == nil && fault != "" {
+			refused = refusal.Unavailable.Errorf("the door %s was told to unlock, but may not have: %s", e.name, fault)
+		}
 	})
 	return refused
 }

@@ -48,3 +48,10 @@ func TestTheSitesLockdownAndADoorsOwnLeaveEachOtherAlone(t *testing.T) {
 	require.NoError(t, c.Lockdown(t.Context(), "front", true))
 	require.True(t, downOnce(false))
 }
+
+func TestStoppedDoorsShowTheSitesLockdown(t *testing.T) {
+	settings := config.Config{DataDir: config.Path(t.TempDir()), Doors: []config.Door{front}}
+	for _, held := range []bool{false, true} {
+		require.Equal(t, held, Stopped{settings, held}.Doors()[0].State.Lockdown)
+	}
+}

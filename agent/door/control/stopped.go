@@ -14,13 +14,17 @@ var errStopped = refusal.Unavailable.Errorf("the daemon is not running, so no do
 
 // Stopped is the doors of a configuration while no daemon runs them. They can be
 // listed, and put into lockdown for its next start.
-type Stopped struct{ config.Config }
+type Stopped struct {
+	config.Config
+	// Held says that the site keeps every door in lockdown.
+	Held bool
+}
 
 // Doors lists them, as locked.
 func (s Stopped) Doors() []door.Status {
 	all, flags := []door.Status{}, lockdownsIn(string(s.DataDir))
 	for _, d := range s.Config.Doors {
-		all = append(all, statusOf(d, event.DoorState{Locked: true, Lockdown: flags.holds(d.Name) || flags.inherits(d.Name, s.Config.Doors)}))
+		all = append(all, statusOf(d, event.DoorState{Locked: true, Lockdown: s.Held || flags.holds(d.Name) || flags.inherits(d.Name, s.Config.Doors)}))
 	}
 	return all
 }
