@@ -133,3 +133,17 @@ func TestExplainNotesALockdown(t *testing.T) {
 	require.Empty(t, note("back"))
 	require.Empty(t, note("lab"), "she is refused there anyway")
 }
+
+func TestAListOfSeveralPagesHasEveryoneOnce(t *testing.T) {
+	s, names := newSite(t), make([]string, 4000)
+	for i := range names {
+		names[i] = fmt.Sprintf("Guest %04d", i)
+	}
+	s.lay("people.csv", "name\n"+strings.Join(names, "\n"))
+	run[access.Imported](s, "people", "import", s.path("people.csv"))
+	var listed []string
+	for _, p := range run[struct{ Name string }](s, "people", "list") {
+		listed = append(listed, p.Name)
+	}
+	require.Equal(t, names, listed)
+}

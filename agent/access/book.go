@@ -67,6 +67,9 @@ func Open(people *store.People, g *gallery.Gallery, site Site) (*Book, error) {
 	policy, err := people.Permits(func(id string, record []byte) error {
 		var p Permit
 		err := json.Unmarshal(record, &p)
+		if person, ok := g.Get(id); ok {
+			id = person.ID // one copy of it serves both
+		}
 		b.set(id, p, record)
 		return err
 	})

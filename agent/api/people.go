@@ -72,6 +72,16 @@ func (s *Service) listPeople(context.Context, None) ([]gallery.Person, error) {
 	return s.Gallery.People(), nil
 }
 
+// People is ListPeople by pages, so that a daemon need not encode a large gallery at once.
+func (c *Client) People(ctx context.Context) (people []gallery.Person, _ error) {
+	for q := (gallery.Query{Limit: 2000}); ; q.After = &people[len(people)-1] {
+		page, err := PagePeople.Call(ctx, c, q)
+		if people = append(people, page.People...); err != nil || len(page.People) < q.Limit {
+			return people, err
+		}
+	}
+}
+
 func (s *Service) pagePeople(_ context.Context, q gallery.Query) (gallery.Page, error) {
 	return s.Gallery.Page(q), nil
 }

@@ -14,6 +14,8 @@ import (
 type Query struct {
 	Text          string
 	Offset, Limit int
+	// After, if set, is the last of the page before. Unlike Offset, it skips nobody when others are removed.
+	After *Person
 }
 
 // Page is some of the people who fit a query, in order of name.
@@ -37,6 +39,12 @@ func (g *Gallery) Page(q Query) Page {
 			if strings.Contains(line.key, text) {
 				lines = append(lines, line)
 			}
+		}
+	}
+	if q.After != nil {
+		var listed bool
+		if q.Offset, listed = slices.BinarySearchFunc(lines, newLine(q.After), line.compare); listed {
+			q.Offset++
 		}
 	}
 	shown := lines[min(q.Offset, len(lines)):]

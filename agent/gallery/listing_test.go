@@ -38,6 +38,8 @@ func TestPagesFollowEveryChange(t *testing.T) {
 	_, err = g.Remove(ids["Frank"])
 	require.NoError(t, err)
 	require.Equal(t, []string{"Ada", "bob", "émile", "Zoë", "Οδυσσέας"}, listed(g, all))
+	require.Equal(t, []string{"émile", "Zoë"}, listed(g, Query{After: &Person{ID: ids["bob"], Name: "bob"}, Limit: 2}))
+	require.Equal(t, []string{"Zoë"}, listed(g, Query{After: &Person{ID: ids["Frank"], Name: "Frank"}, Limit: 1}), "after someone since removed")
 	name, _ := g.Name(ids["ZOE"])
 	require.Equal(t, "Ada", name)
 	_, enrolled := g.Name(ids["Frank"])

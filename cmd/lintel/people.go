@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -11,7 +12,12 @@ import (
 
 func (a *app) peopleCommand() *cobra.Command {
 	list := a.simple("list", "List who is enrolled", func(ctx context.Context, _ []string) error {
-		people, err := ask(ctx, a, api.ListPeople, api.None{})
+		client, err := a.connect(ctx)
+		if err != nil {
+			return err
+		}
+		people, err := client.People(ctx)
+		err = errors.Join(err, client.Close())
 		for _, p := range people {
 			a.out.result(p, "%s  %-13s  %s", p.ID, count(p.Templates, "template"), plain(p.Name))
 		}
