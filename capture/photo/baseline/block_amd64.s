@@ -11,7 +11,8 @@
 #define STORE_ROWS(upper, lower) \
 	PSRAW    $const_point, upper; \
 	PSRAW    $const_point, lower; \
-	PACKUSWB lower, upper;        \
+	PACKSSWB lower, upper;        \
+	PXOR     X8, upper;           \
 	MOVQ     upper, (DI);         \
 	MOVHPS   upper, (DI)(DX*1);   \
 	LEAQ     (DI)(DX*2), DI
@@ -24,7 +25,7 @@ TEXT ·renderVectors(SB), NOSPLIT, $0-40
 	MOVQ terms_len+24(FP), CX
 	LEAQ ·waves(SB), R8
 
-	MOVQ   $(const_midGrey*0x10001), AX
+	MOVQ   $(const_half*0x10001), AX
 	MOVQ   AX, X0
 	PSHUFD $0, X0, X0
 	MOVO   X0, X1
@@ -54,6 +55,10 @@ term:
 	DECQ    CX
 	JNZ     term
 
+	// Flipping the top bit adds mid-grey.
+	MOVL   $0x80808080, AX
+	MOVQ   AX, X8
+	PSHUFD $0, X8, X8
 	STORE_ROWS(X0, X1)
 	STORE_ROWS(X2, X3)
 	STORE_ROWS(X4, X5)
