@@ -123,12 +123,12 @@ func (u *user) press(label string) {
 	u.click(control(label))
 }
 
-// click uses the mouse, once the element is at rest and nothing covers it.
+// click uses the mouse, once the element is at rest, nothing covers it, and its page is not being left.
 func (u *user) click(element string) {
 	u.Helper()
 	for landed := false; !landed; {
 		u.Until(fmt.Sprintf(`((e) => {
-			if (!e || e.ariaDisabled) return false;
+			if (!e || e.ariaDisabled || document.querySelector('main[aria-busy]')) return false;
 			e.scrollIntoView({block: 'center'});
 			const box = e.getBoundingClientRect();
 			window.aim = [box.x + box.width / 2, box.y + box.height / 2];
