@@ -115,7 +115,8 @@ func TestRealPhotosAreAlmostAsTheStandardLibraryHasThem(t *testing.T) {
 	for _, name := range files {
 		file, err := os.ReadFile(name)
 		require.NoError(t, err)
-		require.Less(t, requireAsStandard(t, file), 0.02, name)
+		// Sums in 32nds of a level round one sample in 32 differently, and image/jpeg is itself off in 1 of 100.
+		require.Less(t, requireAsStandard(t, file), 1.0/32+0.01, name)
 	}
 }
 

@@ -18,11 +18,10 @@ type term struct {
 const (
 	// termScale is as much as the strengths of a sound file leave room for.
 	termScale = 16
-	// point is how many of a sum's bits lie after the binary point. That leaves
-	// room for 512 levels either side of mid-grey, as libjpeg does.
-	point = 6
-	// half is where the sums start, so that they are rounded.
-	half = 1 << (point - 1)
+	// point is how many of a sum's bits lie after the binary point.
+	point = 5
+	// midGrey is where the sums start. It holds the half that rounds them.
+	midGrey = 128<<point + 1<<(point-1)
 )
 
 // waves are rows of eight samples, scaled so that the upper half of a doubled product is in a sum's units.
@@ -69,6 +68,6 @@ func renderPlainly(pix []byte, stride int, terms []term) {
 		}
 	}
 	for i, sum := range &sums {
-		pix[i/8*stride+i%8] = byte(128 + max(-128, min(127, (sum+half)>>point)))
+		pix[i/8*stride+i%8] = byte(max(0, min(255, (sum+midGrey)>>point)))
 	}
 }

@@ -11,8 +11,7 @@
 #define STORE_ROWS(upper, lower) \
 	PSRAW    $const_point, upper; \
 	PSRAW    $const_point, lower; \
-	PACKSSWB lower, upper;        \
-	PXOR     X8, upper;           \
+	PACKUSWB lower, upper;        \
 	MOVQ     upper, (DI);         \
 	MOVHPS   upper, (DI)(DX*1);   \
 	LEAQ     (DI)(DX*2), DI
@@ -25,7 +24,7 @@ TEXT ·renderVectors(SB), NOSPLIT, $0-40
 	MOVQ terms_len+24(FP), CX
 	LEAQ ·waves(SB), R8
 
-	MOVQ   $(const_half*0x10001), AX
+	MOVQ   $(const_midGrey*0x10001), AX
 	MOVQ   AX, X0
 	PSHUFD $0, X0, X0
 	MOVO   X0, X1
@@ -55,10 +54,6 @@ term:
 	DECQ    CX
 	JNZ     term
 
-	// Flipping the top bit adds mid-grey.
-	MOVL   $0x80808080, AX
-	MOVQ   AX, X8
-	PSHUFD $0, X8, X8
 	STORE_ROWS(X0, X1)
 	STORE_ROWS(X2, X3)
 	STORE_ROWS(X4, X5)

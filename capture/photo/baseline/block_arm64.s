@@ -5,12 +5,11 @@
 
 // Go's assembler has no names for these. They take a register's number.
 #define TIMES_STRENGTH(n) WORD $(0x4f48d000 | (n)<<5 | (n))                   // sqrdmulh n.8h, n.8h, v8.h[0]
-#define TO_BYTES(n)       WORD $(0x0f009400 | (16-const_point)<<16 | (n)<<5 | (n)) // sqshrn n.8b, n.8h, #point
+#define TO_BYTES(n)       WORD $(0x2f008400 | (16-const_point)<<16 | (n)<<5 | (n)) // sqshrun n.8b, n.8h, #point
 
-#define STORE_ROW(n, v, f) \
-	TO_BYTES(n);             \
-	VEOR  V8.B8, v.B8, v.B8; \
-	FMOVD f, (R0);           \
+#define STORE_ROW(n, f) \
+	TO_BYTES(n);   \
+	FMOVD f, (R0); \
 	ADD   R1, R0
 
 // func renderVectors(pix *byte, stride int, terms []term)
@@ -21,7 +20,7 @@ TEXT ·renderVectors(SB), NOSPLIT, $0-40
 	MOVD terms_len+24(FP), R3
 	MOVD $·waves(SB), R4
 
-	MOVD $const_half, R5
+	MOVD $const_midGrey, R5
 	VDUP R5, V0.H8
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -56,14 +55,12 @@ term:
 	SUBS    $1, R3
 	BNE     term
 
-	// Flipping the top bit adds mid-grey.
-	VMOVI $0x80, V8.B8
-	STORE_ROW(0, V0, F0)
-	STORE_ROW(1, V1, F1)
-	STORE_ROW(2, V2, F2)
-	STORE_ROW(3, V3, F3)
-	STORE_ROW(4, V4, F4)
-	STORE_ROW(5, V5, F5)
-	STORE_ROW(6, V6, F6)
-	STORE_ROW(7, V7, F7)
+	STORE_ROW(0, F0)
+	STORE_ROW(1, F1)
+	STORE_ROW(2, F2)
+	STORE_ROW(3, F3)
+	STORE_ROW(4, F4)
+	STORE_ROW(5, F5)
+	STORE_ROW(6, F6)
+	STORE_ROW(7, F7)
 	RET
