@@ -272,7 +272,7 @@ func TestDoorLocksItsRelayBeforeTheBrokerIsLetGo(t *testing.T) {
 	d := newDoorSite(t, wired)
 	daemon := d.open("--mqtt", broker.URL())
 	unlock := func() {
-		d.eventually("the relay is on", func() bool { d.must("door", "unlock", "front"); return device.On() })
+		d.eventually("the relay is on", func() bool { return d.try("door", "unlock", "front").status == 0 && device.On() })
 	}
 	unlock()
 	d.setDoor("asks: face")
