@@ -125,6 +125,7 @@ func TestBrowserWorksTheDoors(t *testing.T) {
 	require.Equal(t, []string{"Lockdown ended", "Lockdown began"}, u.listed(".feed strong"))
 
 	u.press("Verify the journal")
+	u.sees("An earlier seal") // The link to this page reads "Verify" too.
 	u.press("Verify")
 	u.sees("The journal is intact")
 	u.look("verify")
