@@ -62,6 +62,7 @@ func TestBrowserManagesASite(t *testing.T) {
 	u.sees("The whole site is in lockdown")
 	u.look("site-notice")
 	u.press("Site")
+	u.sees("Has not confirmed 1 erasure")
 	u.press("All events")
 	u.sees("Events may be missing from <u>gate")
 	u.press("Devices")

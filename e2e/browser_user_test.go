@@ -128,7 +128,7 @@ func (u *user) click(element string) {
 	u.Helper()
 	for landed := false; !landed; {
 		u.Until(fmt.Sprintf(`((e) => {
-			if (!e || e.ariaDisabled || document.querySelector('main[aria-busy]')) return false;
+			if (!e || e.ariaDisabled || window.leaving || document.querySelector('main[aria-busy]')) return false;
 			e.scrollIntoView({block: 'center'});
 			const box = e.getBoundingClientRect();
 			window.aim = [box.x + box.width / 2, box.y + box.height / 2];
@@ -138,6 +138,9 @@ func (u *user) click(element string) {
 		aim := browser.Eval[[2]float64](u.Page, `window.missed = true; addEventListener('click', (event) => {
 			window.missed = !wanted.contains(event.target);
 			if (missed) { event.preventDefault(); event.stopPropagation(); }
+			const link = event.target.closest('a[href^="#/"]');
+			window.leaving = !missed && link && link.hash !== location.hash;
+			addEventListener('hashchange', () => { window.leaving = false; }, {once: true});
 		}, {capture: true, once: true}); aim`)
 		u.Do(chromedp.MouseClickXY(aim[0], aim[1]))
 		landed = !u.Holds("window.missed")
