@@ -139,17 +139,24 @@ func (s serverLog) Write(line []byte) (int, error) {
 // withPeer makes the user at the other end of the socket the caller. The
 // socket's mode admits only those who could open the folder themselves.
 func withPeer(ctx context.Context, conn net.Conn) context.Context {
+	if uid, ok := peerUser(conn); ok {
+		return auth.With(ctx, auth.AtMachine(int(uid)))
+	}
+	return ctx
+}
+
+// peerUser is the user at the other end of a Unix socket.
+func peerUser(conn net.Conn) (uid uint32, known bool) {
 	socket, ok := conn.(*net.UnixConn)
 	if !ok {
-		return ctx
+		return 0, false
 	}
-	caller := auth.From(ctx)
 	if raw, err := socket.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) {
 			if peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED); err == nil {
-				caller = auth.AtMachine(int(peer.Uid))
+				uid, known = peer.Uid, true
 			}
 		})
 	}
-	return auth.With(ctx, caller)
+	return uid, known
 }

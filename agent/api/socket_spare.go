@@ -23,13 +23,9 @@ func spareSocketOf(dir string) (spareSocket, error) {
 }
 
 // admits is true of root and the folder's owner, and closes on anyone else.
-func (s spareSocket) admits(conn net.Conn) (ok bool) {
-	if raw, err := conn.(*net.UnixConn).SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) {
-			peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
-			ok = err == nil && (peer.Uid == 0 || peer.Uid == s.owner)
-		})
-	}
+func (s spareSocket) admits(conn net.Conn) bool {
+	uid, known := peerUser(conn)
+	ok := known && (uid == 0 || uid == s.owner)
 	if !ok {
 		conn.Close()
 	}
