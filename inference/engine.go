@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"time"
 
 	"lintel/face"
@@ -27,6 +28,7 @@ type Engine struct {
 	load    func(shape) (*litert.Network, error)
 	loaded  []network // the most recently used is last
 	warm    bool
+	yielded time.Time
 
 	// Tap, if set, sees each input on its way into a network.
 	Tap func(models.ID, face.Image)
@@ -98,6 +100,7 @@ func (e *Engine) run(s shape, fill func(input face.Image)) (*litert.Network, err
 	if err != nil {
 		return nil, err
 	}
+	e.yield()
 	if e.Timer != nil {
 		defer func(start time.Time) { e.Timer(s.id, time.Since(start)) }(time.Now())
 	}
@@ -113,6 +116,15 @@ func (e *Engine) run(s shape, fill func(input face.Image)) (*litert.Network, err
 		return nil, fmt.Errorf("running %s: %w", s.id, err)
 	}
 	return n, nil
+}
+
+// yield gives way before Go would force it, after 10 ms. Once Go's monitor thread has
+// interrupted a call into C, it polls every 20 µs, which costs 4% of a core.
+func (e *Engine) yield() {
+	if time.Since(e.yielded) > 5*time.Millisecond {
+		runtime.Gosched()
+		e.yielded = time.Now()
+	}
 }
 
 func (e *Engine) network(s shape) (*litert.Network, error) {

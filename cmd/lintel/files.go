@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"runtime"
 
 	"lintel/inference"
 )
@@ -16,6 +17,8 @@ func eachFile[Item, Out any](
 		out Out
 		err error
 	}
+	// With no slot to spare, Go interrupts every call into LiteRT to free one.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1))
 	var refused error
 	step := a.out.progress("files", len(items))
 	err := inference.Map(ctx, engines, items,

@@ -1,6 +1,8 @@
 package litert
 
 import (
+	"bytes"
+	"crypto/subtle"
 	"errors"
 	"fmt"
 	"os"
@@ -203,13 +205,12 @@ func (n *Network) Run() error {
 	return nil
 }
 
-// toSigned takes 128 from every byte, which XNNPACK has no operator for. It
-// works by the word, and so may run into the buffers' slack.
+var signBits = bytes.Repeat([]byte{0x80}, 4096)
+
+// toSigned takes 128 from every byte, which XNNPACK has no operator for.
 func toSigned(signed, pixels []byte) {
-	words := func(b []byte) []uint64 { return unsafe.Slice((*uint64)(unsafe.Pointer(&b[0])), (len(pixels)+7)/8) }
-	out := words(signed)
-	for i, word := range words(pixels) {
-		out[i] = word ^ 0x8080808080808080
+	for done := 0; done < len(pixels); {
+		done += subtle.XORBytes(signed[done:], pixels[done:], signBits)
 	}
 }
 
