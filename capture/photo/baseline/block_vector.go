@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-var hasVectors = runtime.GOARCH == "arm64" || cpu.X86.HasSSSE3
+var hasVectors = runtime.GOARCH == "arm64" || cpu.X86.HasAVX2
 
 //go:noescape
 func renderVectors(pix *byte, stride int, terms []term)

@@ -36,43 +36,49 @@ func (c code) value(bits uint64) int64 {
 	return int64((bits^uint64(negative))>>1>>(63-c.size())) ^ negative - negative
 }
 
-// codes is a Huffman table.
+// codes is a Huffman table, by a code's first bits.
 type codes struct {
 	quick [1 << quickBits]code
-	// all are in order. Those of each length begin below its end, and lie at their own value plus its offset.
-	all          []code
-	ends, offset [longestCode + 1]int
+	// long holds the rest. They come last in order, so it begins where quick's end.
+	long  []code
+	start uint64
 }
 
 // newCodes takes the number of codes of each length, and says how many symbols it used.
 func newCodes(counts, symbols []byte) (t *codes, used int, ok bool) {
-	t, next := new(codes), 0
-	for length := 1; length <= longestCode; length, next = length+1, next<<1 {
-		count := int(counts[length-1])
-		if len(t.all)+count > len(symbols) || next+count > 1<<length {
+	t = new(codes)
+	// next is the first unused code, filled up to the longest with zeros.
+	next := 0
+	for length := 1; length <= longestCode; length++ {
+		count, span := int(counts[length-1]), 1<<(longestCode-length)
+		if used+count > len(symbols) || next+count*span > 1<<longestCode {
 			return nil, 0, false
 		}
-		t.offset[length] = len(t.all) - next
-		for _, symbol := range symbols[len(t.all):][:count] {
+		for _, symbol := range symbols[used:][:count] {
 			c := newCode(length, symbol)
-			if spare := quickBits - length; spare >= 0 {
-				for i := range 1 << spare {
-					t.quick[next<<spare+i] = c
+			if length <= quickBits {
+				for i := range span >> (longestCode - quickBits) {
+					t.quick[next>>(longestCode-quickBits)+i] = c
+				}
+				t.start += uint64(span)
+			} else {
+				for range span {
+					t.long = append(t.long, c)
 				}
 			}
-			t.all, next = append(t.all, c), next+1
+			next += span
 		}
-		t.ends[length] = next
+		used += count
 	}
-	return t, len(t.all), true
+	return t, used, true
 }
 
 // find returns the code that the bits begin with, or 0.
 func (t *codes) find(bits uint64) code {
 	c := t.quick[bits>>(64-quickBits)]
-	for length := quickBits + 1; c == 0 && length <= longestCode; length++ {
-		if first := int(bits >> (64 - length)); first < t.ends[length] {
-			c = t.all[first+t.offset[length]]
+	if c == 0 {
+		if i := bits>>(64-longestCode) - t.start; i < uint64(len(t.long)) {
+			c = t.long[i]
 		}
 	}
 	return c
@@ -99,25 +105,27 @@ func (r *bitReader) load(file []byte) (rest []byte) {
 	}
 }
 
-// peek returns at least 57 bits.
-func peek(data []byte, at uint) uint64 { return binary.BigEndian.Uint64(data[at/8:]) << (at % 8) }
+// peek returns at least 57 bits. A block has fewer than 256 bytes.
+func peek(block *[padding]byte, at uint) uint64 {
+	return binary.BigEndian.Uint64(block[uint(byte(at/8)):]) << (at % 8)
+}
 
 // readBlock returns the number of the next block's terms, or 0 if it is damaged.
 func (r *bitReader) readBlock(of *component, terms *[64]term) (count uint) {
-	data, at, ac, steps := r.data, r.at, of.ac, of.steps
-	bits := peek(data, at)
+	block, at, ac, steps := (*[padding]byte)(r.data[r.at/8:]), r.at%8, of.ac, of.steps
+	bits := peek(block, at)
 	c := of.dc.find(bits)
 	if c == 0 || c.zeros() != 0 {
 		return 0
 	}
 	of.level += c.value(bits)
 	terms[0], count = term{int16(of.level * int64(steps[0]) * termScale), 0}, 1
-	for k := 1; k < len(terms); k++ {
+	for k := uint(1); k < 64; k++ {
 		// What was left of the last bits is enough to find the code, which thus need not wait for the next.
 		at += c.whole()
 		c = ac.find(bits << c.whole())
-		bits = peek(data, at)
-		if k += c.zeros(); c.size() == 0 {
+		bits = peek(block, at)
+		if k += uint(c.zeros()); c.size() == 0 {
 			const longestRun = 15
 			if c.zeros() == longestRun {
 				continue
@@ -127,13 +135,13 @@ func (r *bitReader) readBlock(of *component, terms *[64]term) (count uint) {
 			}
 			break
 		}
-		if k >= len(terms) {
+		if k >= 64 {
 			return 0
 		}
 		terms[count%64] = term{int16(c.value(bits) * int64(steps[k]) * termScale), uint16(k)}
 		count++
 	}
-	if r.at = at + c.whole(); r.at > 8*uint(len(data)-padding) {
+	if r.at = r.at&^7 + at + c.whole(); r.at > 8*uint(len(r.data)-padding) {
 		return 0
 	}
 	return count
