@@ -50,9 +50,7 @@ func Warp(dst, src face.Image, m Affine) {
 			case touches(&src, at):
 				blendEdge(out, &src, at)
 			default:
-				for count < left && !touches(&src, place{at.x + count*step.x, at.y + count*step.y}) {
-					count++
-				}
+				count = max(1, stepsBeside(at.x, step.x, src.Width, left), stepsBeside(at.y, step.y, src.Height, left))
 				clear(out[:3*count])
 			}
 			out, at = out[3*count:], place{at.x + count*step.x, at.y + count*step.y}
@@ -69,6 +67,18 @@ func stepsWithin(at, step, end, most int64) int64 {
 		return min(most, 1-at/step)
 	}
 	return most
+}
+
+// stepsBeside counts the places from at onwards that touch none of that many pixels, up to most.
+func stepsBeside(at, step int64, pixels int, most int64) int64 {
+	const far = 1 << 61
+	switch end := int64(pixels) * one; {
+	case at < -one:
+		return stepsWithin(far+at+one, step, far, most)
+	case at >= end:
+		return stepsWithin(at-end, step, far, most)
+	}
+	return 0
 }
 
 // blendRunPlainly fills out from places whose neighbours are all in the picture.
