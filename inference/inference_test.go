@@ -86,6 +86,10 @@ func TestASoftUprightFaceCostsOneSearchAndAnUpsideDownOneIsStillTurned(t *testin
 	require.NoError(t, err)
 	require.Less(t, still.clarity, float32(uprightClarity))
 	require.Equal(t, 1, searches)
+	for known, windows := range map[bool]int{false: 2, true: 0} {
+		require.Equal(t, windows, runs(engine, models.YuNet, func() { _, err = engine.SurveyAmong(soft, func(*View) bool { return known }) }))
+		require.NoError(t, err)
+	}
 
 	turned, _ := raster.Turn(soft)
 	turned, _ = raster.Turn(turned)

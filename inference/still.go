@@ -37,6 +37,12 @@ func (s Still) PhotoBox(v *View) face.Box {
 // Survey finds the faces of a photo, of which nothing is known: they may be
 // tiny, fill it, or lie on their side.
 func (e *Engine) Survey(photo face.Image) (Still, error) {
+	return e.SurveyAmong(photo, func(*View) bool { return false })
+}
+
+// SurveyAmong is Survey for a caller who knows some faces. One that is known is the
+// right way up, which spares a second opinion on that.
+func (e *Engine) SurveyAmong(photo face.Image, knows func(*View) bool) (Still, error) {
 	s := Still{Picture: photo, toPhoto: raster.Affine{XX: 1, YY: 1}}
 	var best Still
 	passes := allPasses
@@ -45,7 +51,7 @@ func (e *Engine) Survey(photo face.Image) (Still, error) {
 			turned, back := raster.Turn(s.Picture)
 			s = Still{Picture: turned, toPhoto: s.toPhoto.After(back)}
 		}
-		if err := e.findViews(&s, passes); err != nil {
+		if err := e.findViews(&s, passes, knows); err != nil {
 			return Still{}, err
 		}
 		if turn == 0 || s.clarity >= max(turnedClarity, best.clarity+turnGain) {
@@ -69,11 +75,11 @@ const (
 )
 
 // orient sets what a photo's most confident face says of the way up.
-func (e *Engine) orient(s *Still, v *View) error {
+func (e *Engine) orient(s *Still, v *View, knows func(*View) bool) error {
 	if err := e.Embed(v); err != nil || !(abs(v.Pose.Roll) <= maxRoll) {
 		return err
 	}
-	s.clarity, s.upright = v.Clarity, v.Clarity >= uprightClarity
+	s.clarity, s.upright = v.Clarity, v.Clarity >= uprightClarity || v.Clarity >= turnedClarity && knows(v)
 	if s.upright || v.Clarity < turnedClarity {
 		return nil
 	}
@@ -92,7 +98,7 @@ func (e *Engine) orient(s *Still, v *View) error {
 	return err
 }
 
-func (e *Engine) findViews(s *Still, passes int) error {
+func (e *Engine) findViews(s *Still, passes int, knows func(*View) bool) error {
 	found, err := e.search(s, passes)
 	if err != nil {
 		return err
@@ -103,7 +109,7 @@ func (e *Engine) findViews(s *Still, passes int) error {
 			return err
 		}
 		if i == 0 {
-			if err := e.orient(s, v); err != nil {
+			if err := e.orient(s, v, knows); err != nil {
 				return err
 			}
 		}

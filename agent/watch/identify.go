@@ -34,7 +34,10 @@ type Face struct {
 // Identify names the faces in a photo, the largest first. A photo is a picture by
 // nature, so liveness is reported and withholds no name.
 func Identify(engine *inference.Engine, photo face.Image, minFace float32, search track.Search) ([]Face, error) {
-	still, err := engine.Survey(photo)
+	still, err := engine.SurveyAmong(photo, func(view *inference.View) bool {
+		var f Face
+		return f.name(engine, view, minFace, search) == nil && f.Person != nil // An error comes again below.
+	})
 	if err != nil {
 		return nil, err
 	}
