@@ -10,7 +10,7 @@ import (
 
 // Version must rise with any change, here or below, to the bytes that come
 // out: cached models are named after it.
-const Version = 9
+const Version = 10
 
 // Input is what a network expects: (pixel - Mean) * Scale.
 type Input struct {
@@ -25,6 +25,8 @@ type Input struct {
 type Network struct {
 	Graph *graph.Graph
 	Input Input
+	// InRuns makes the Dynamic model faster, and a little coarser.
+	InRuns bool
 	// Width and Height, unless zero, make a model for other runtimes than XNNPACK:
 	// it has just that size, and no layer that mixes int8 weights with float tensors.
 	Width, Height int
@@ -37,7 +39,11 @@ func (n Network) Float() ([]byte, error) {
 
 // Dynamic is the model with int8 weights and products, and float tensors between its layers.
 func (n Network) Dynamic() ([]byte, error) {
-	return n.write(pass.Widen(pass.QuantiseWeights(pass.SubtractInBias(pass.Prune(n.fused()), n.Input.Mean))))
+	g := pass.QuantiseWeights(pass.SubtractInBias(pass.Prune(n.fused()), n.Input.Mean))
+	if n.InRuns && n.Width == 0 {
+		g = pass.InRuns(g)
+	}
+	return n.write(pass.Widen(g))
 }
 
 // Full is the model whose tensors are int8 too.
@@ -56,21 +62,32 @@ func (n Network) Cost() (parameters, flops int) { return pass.Fuse(n.Graph).Cost
 // Moved counts the values that pass between the layers in one run.
 func (n Network) Moved() int { return pass.Fuse(n.Graph).Moved() }
 
+// leastSide is the side at which a resizable network is written. LiteRT first makes
+// room for a file's own size, and never gives it back.
+const leastSide = 64
+
 // write resizes last of all, so that every size has the same arithmetic.
 func (n Network) write(g *graph.Graph) ([]byte, error) {
-	if n.Width == 0 {
-		return tflite.Write(g)
-	}
-	input := g.Nodes[0]
-	input.Shape.H, input.Shape.W = n.Height, n.Width*3/input.Shape.C
-	sized := g.Rewrite(input.Shape, graph.Keep)
-	sized.Nodes[0] = input
-	for i, node := range sized.Nodes {
-		if node.Precision == graph.Dynamic {
-			sized.Nodes[i].Precision = graph.Float
+	switch {
+	case n.Width != 0:
+		g = resized(g, n.Width, n.Height)
+		for i, node := range g.Nodes {
+			if node.Precision == graph.Dynamic {
+				g.Nodes[i].Precision = graph.Float
+			}
 		}
+	case g.Resizable:
+		g = resized(g, leastSide, leastSide)
 	}
-	return tflite.Write(sized)
+	return tflite.Write(g)
+}
+
+func resized(g *graph.Graph, width, height int) *graph.Graph {
+	input := g.Nodes[0]
+	input.Shape.H, input.Shape.W = height, width*3/input.Shape.C
+	g = g.Rewrite(input.Shape, graph.Keep)
+	g.Nodes[0] = input
+	return g
 }
 
 func (n Network) fused() *graph.Graph {

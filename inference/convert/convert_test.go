@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"lintel/face"
 	"lintel/inference/convert"
@@ -61,6 +62,32 @@ func TestWideLayersAreStoredAsInt8(t *testing.T) {
 	pixels := random.Picture(8, 8).Pix
 	want := converttest.Outputs(g, converttest.Normalise(pixels, [3]float32{}, 0.01, false))
 	require.Less(t, converttest.Distance(want, converttest.Run(t, loaded, pixels)), 0.02)
+}
+
+func TestBottlenecksInRunsComputeTheGraph(t *testing.T) {
+	runtime, point := converttest.Runtime(t), graph.Square(1, 1, 0)
+	rapid.Check(t, func(t *rapid.T) {
+		random := converttest.Seeded(rapid.Uint64().Draw(t, "seed"))
+		size := graph.Shape{H: rapid.IntRange(9, 16).Draw(t, "height"), W: rapid.IntRange(11, 16).Draw(t, "width"), C: 3}
+		g := graph.New(size)
+		active := func(x int) int { return g.PReLU(x, random.Floats(g.Shape(x).C, -0.5, 1)) }
+		x := random.Conv(g, active(random.Conv(g, 0, 8, 1, point)), 64, 1, point)
+		for range 2 {
+			inner := rapid.IntRange(40, 70).Draw(t, "channels")
+			hidden := active(random.Conv(g, active(random.Conv(g, x, inner, 1, point)), inner, inner, graph.Square(3, 1, 1)))
+			x = g.Apply(graph.Add, x, random.Conv(g, hidden, 64, 1, point))
+			g.Outputs = append(g.Outputs, x)
+		}
+		model, err := convert.Network{Graph: g, Input: convert.Input{Scale: 0.01}, InRuns: true}.Dynamic()
+		require.NoError(t, err)
+		loaded, err := runtime.LoadBytes(model, litert.Options{})
+		require.NoError(t, err)
+		defer loaded.Close()
+		require.True(t, loaded.Accelerated())
+		pixels := random.Picture(size.W, size.H).Pix
+		want := converttest.Outputs(g, converttest.Normalise(pixels, [3]float32{}, 0.01, false))
+		require.Less(t, converttest.Distance(want, converttest.Run(t, loaded, pixels)), 0.03)
+	})
 }
 
 func TestOneModelRunsAtEverySize(t *testing.T) {

@@ -84,8 +84,12 @@ type source struct {
 	input    convert.Input
 	int8     Form
 	accurate []Form
+	// inRuns is for those whose answers feed no other network, which would magnify the error.
+	inRuns bool
 	// usual is the size that it most often runs at.
 	usual [2]int
+	// unsized is that of a fully convolutional network for which none is asked.
+	unsized [2]int
 	// stride divides the sides that a fully convolutional network takes; zero if its size is fixed.
 	stride int
 	// own is the path of a user's file, which is not fetched.
@@ -102,19 +106,19 @@ func lookUp(id ID) (source, error) {
 	bgr := convert.Input{Mean: [3]float32{127.5, 127.5, 127.5}, Scale: 1 / 127.5}
 	rgb := convert.Input{RGB: true, Mean: bgr.Mean, Scale: bgr.Scale}
 	every, fine := []Form{Float, Half, Dynamic, Full}, []Form{Float, Half, Dynamic}
-	embedder := source{read: fromBytes(func(file []byte) (*graph.Graph, error) { return espdl.Read(file, 112, 112) }), input: rgb, int8: Dynamic, accurate: every}
-	liveness := source{read: fromTorch(torch.MiniFASNet, 80, 80), input: convert.Input{Scale: 1}, int8: Dynamic, accurate: fine, usual: [2]int{80, 80}}
+	embedder := source{read: fromBytes(func(file []byte) (*graph.Graph, error) { return espdl.Read(file, 112, 112) }), input: rgb, int8: Dynamic, inRuns: true, accurate: every}
+	liveness := source{read: fromTorch(torch.MiniFASNet, 80, 80), input: convert.Input{Scale: 1}, int8: Dynamic, inRuns: true, accurate: fine, usual: [2]int{80, 80}}
 	switch id {
 	case FaceBoxes:
-		return source{read: fromTorch(torch.FaceBoxes, 320, 256), input: convert.Input{Mean: [3]float32{104, 117, 123}, Scale: 1}, int8: Full, accurate: every, usual: [2]int{320, 256}, stride: 32}.at(
+		return source{read: fromTorch(torch.FaceBoxes, 320, 256), input: convert.Input{Mean: [3]float32{104, 117, 123}, Scale: 1}, int8: Full, accurate: every, usual: [2]int{320, 256}, unsized: [2]int{320, 256}, stride: 32}.at(
 			"cleardusk/3DDFA_V2/1b6c67601abffc1e9f248b291708aef0e43b55ae/FaceBoxes/weights/FaceBoxesProd.pth",
 			"c0cb2b1e40710c0aa5fc32a8759b1496a0fe0a126c907ca0ffe35b4bd0709d09", 4072492), nil
 	case YuNet:
-		return source{read: fromBytes(readYuNet), input: convert.Input{Scale: 1}, int8: Full, accurate: every, usual: [2]int{96, 96}, stride: 32}.at(
+		return source{read: fromBytes(readYuNet), input: convert.Input{Scale: 1}, int8: Full, accurate: every, usual: [2]int{96, 96}, unsized: [2]int{320, 320}, stride: 32}.at(
 			"ShiqiYu/libfacedetection.train/0047ac24afb1a50a0c6105001c89d1b5b805dbf1/onnx/yunet_n_320_320.onnx",
 			"81dbde155e982455488235acb8ec2dec5d647edf7cf7080d33e4abb69b93a0d2", 317434), nil
 	case Mask:
-		return source{read: fromBytes(readMask), input: convert.Input{RGB: true, Scale: 1.0 / 255}, int8: Dynamic, accurate: fine, usual: [2]int{64, 64}, stride: 32}.at(
+		return source{read: fromBytes(readMask), input: convert.Input{RGB: true, Scale: 1.0 / 255}, int8: Dynamic, accurate: fine, usual: [2]int{64, 64}, unsized: [2]int{160, 160}, stride: 32}.at(
 			"AIZOOTech/FaceMaskDetection/256dc65f726cb78d82936b2c61c55a5adc2cf05d/models/face_mask_detection.tflite",
 			"d2347acf155858681619bc009368f730288aa0447d2c97209be4a26d9be4e928", 4060180), nil
 	case PFLD:

@@ -129,7 +129,7 @@ func (l *Library) LoadSized(ctx context.Context, id ID, width, height int) (*lit
 	return l.LoadAs(ctx, shape, l.Choice(id))
 }
 
-// LoadAs is Load in a way of the caller's choice. A size of zero is the file's own.
+// LoadAs is Load in a way of the caller's choice. A size of zero is the catalogue's.
 func (l *Library) LoadAs(ctx context.Context, shape Shape, choice Choice) (*litert.Network, error) {
 	file, err := l.model(ctx, Shape{ID: shape.ID}, choice.Form)
 	if err != nil {
@@ -137,8 +137,8 @@ func (l *Library) LoadAs(ctx context.Context, shape Shape, choice Choice) (*lite
 	}
 	defer file.Close()
 	options := litert.Options{Threads: choice.Threads, Half: choice.Form == Half}
-	if l.Resizable(shape.ID) {
-		options.Width, options.Height = shape.Width, shape.Height
+	if s, _ := lookUp(shape.ID); s.stride != 0 {
+		options.Width, options.Height = cmp.Or(shape.Width, s.unsized[0]), cmp.Or(shape.Height, s.unsized[1])
 	}
 	return l.runtime.Load(file, options)
 }
@@ -209,5 +209,5 @@ func (l *Library) read(ctx context.Context, id ID) (convert.Network, error) {
 	if err != nil {
 		return convert.Network{}, fmt.Errorf("read %s: %w", path, err)
 	}
-	return convert.Network{Graph: g, Input: s.input}, nil
+	return convert.Network{Graph: g, Input: s.input, InRuns: s.inRuns}, nil
 }

@@ -61,6 +61,9 @@ type Node struct {
 	Shape Shape
 
 	Precision Precision
+	// Run, unless zero, lays a pointwise node's tensors out in rows of that many
+	// places. In a Dynamic Conv, the places of a row share a scale.
+	Run int
 	// Ranges are what calibration saw in each channel.
 	Ranges []Range
 	// Span is what int8 must cover wherever the output is quantised.

@@ -155,3 +155,24 @@ func TestQuantisingSparesTheEnds(t *testing.T) {
 	require.Equal(t, []graph.Precision{graph.Float, graph.Float, graph.Dynamic, graph.Float}, precisions(g))
 	require.Equal(t, []graph.Precision{graph.Static, graph.Static, graph.Static, graph.Float}, precisions(pass.QuantiseActivations(g)))
 }
+
+func TestRunsSpareTheLayersThatTheyWouldBlur(t *testing.T) {
+	random, point := converttest.Seeded(1), graph.Square(1, 1, 0)
+	g := graph.New(graph.Shape{H: 20, W: 20, C: 3})
+	second := random.Conv(g, random.Conv(g, 0, 32, 1, point), 32, 1, point)
+	widening := random.Conv(g, second, 96, 1, point)
+	active := g.PReLU(widening, g.PerChannel(widening, 0.25))
+	narrowing := random.Conv(g, active, 64, 1, point)
+	g.Outputs = []int{narrowing}
+
+	type way struct {
+		precision graph.Precision
+		run       int
+	}
+	runs := pass.InRuns(pass.QuantiseWeights(g))
+	for node, want := range map[int]way{second: {}, widening: {graph.Dynamic, 100}, active: {run: 10}, narrowing: {precision: graph.Dynamic}} {
+		require.Equal(t, want, way{runs.Nodes[node].Precision, runs.Nodes[node].Run}, "node %d", node)
+	}
+	g.Resizable = true
+	require.Equal(t, g.Clone(), pass.InRuns(g), "a run must divide the places at every size")
+}

@@ -19,14 +19,15 @@ const narrow = 64
 func QuantiseWeights(g *graph.Graph) *graph.Graph {
 	g = g.Clone()
 	for i, n := range g.Nodes {
-		if n.Op != graph.Conv || n.Groups > 1 || n.In[0] == 0 {
-			continue
-		}
-		if len(n.Weights)*n.Shape.H*n.Shape.W >= cheap && min(len(n.Filter(0)), n.Shape.C*n.Window.Taps()) >= narrow {
+		if plainConv(n) && n.In[0] != 0 && gainsFromInt8(n, narrow) {
 			g.Nodes[i].Precision = graph.Dynamic
 		}
 	}
 	return g
+}
+
+func gainsFromInt8(conv graph.Node, narrow int) bool {
+	return len(conv.Weights)*conv.Shape.H*conv.Shape.W >= cheap && min(len(conv.Filter(0)), conv.Shape.C*conv.Window.Taps()) >= narrow
 }
 
 // QuantiseActivations makes the body of a calibrated network int8 throughout.

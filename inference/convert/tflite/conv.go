@@ -53,14 +53,32 @@ func (w *writer) parameters(n graph.Node, in int) (filters, bias tensor) {
 			bias.scales, sums = append(bias.scales, step*inputStep), append(sums, round(b/(step*inputStep)))
 		}
 		filters.scales = append(filters.scales, step)
-		for _, weight := range n.Filter(channel) {
-			filters.data = append(filters.data, byte(round(weight/step)))
-		}
+		filters.data = append(filters.data, inSteps(n.Filter(channel), step, n.Run > 0)...)
 	}
 	if n.Precision == graph.Static {
 		bias.element, bias.data = int32Element, int32s(sums)
 	}
 	return filters, bias
+}
+
+// inSteps rounds a filter to int8. To keep its sum, it rounds some close calls the other
+// way: most inputs are positive, so an error in the sum is a bias in every output.
+func inSteps(filter []float32, step float32, keepSum bool) []byte {
+	const closeCall = 0.4
+	lost := func(weight float32) float64 { return float64(weight/step) - float64(round(weight/step)) }
+	var owed float64
+	for _, weight := range filter {
+		owed += lost(weight)
+	}
+	whole := make([]byte, len(filter))
+	for i, weight := range filter {
+		steps := round(weight / step)
+		if way := math.Copysign(1, owed); keepSum && way*owed > 0.5 && way*lost(weight) > closeCall {
+			steps, owed = steps+int(way), owed-way
+		}
+		whole[i] = byte(steps)
+	}
+	return whole
 }
 
 // weightStep is the scale of one int8 filter. Weights that were trained as

@@ -20,12 +20,14 @@ func Write(g *graph.Graph) ([]byte, error) {
 	if g.Nodes[0].Precision == graph.Static {
 		input.element, input.zero = int8Element, input.zero-128
 	}
-	w.results[result{0, true}] = w.add(input)
+	w.made = []result{{quantised: true}}
+	w.results[w.made[0]] = w.add(input)
 	for i, n := range g.Nodes[1:] {
-		w.results[result{i + 1, n.Precision == graph.Static}] = w.node(i+1, n)
+		r := result{i + 1, n.Precision == graph.Static, n.Run}
+		w.results[r], w.made = w.node(r, n), append(w.made, r)
 	}
 	for _, output := range g.Outputs {
-		w.outputs = append(w.outputs, w.read(output, false))
+		w.outputs = append(w.outputs, w.read(result{node: output}))
 	}
 	if w.err != nil {
 		return nil, w.err
@@ -37,13 +39,17 @@ func Write(g *graph.Graph) ([]byte, error) {
 type result struct {
 	node      int
 	quantised bool
+	// run, unless zero, lays the floats out as a batch of rows of that many places.
+	run int
 }
 
 type writer struct {
 	file
 	graph   *graph.Graph
 	results map[result]int
-	err     error
+	// made is the form in which each node gives its output.
+	made []result
+	err  error
 }
 
 func dims(s graph.Shape) []int { return []int{1, s.H, s.W, s.C} }
@@ -71,6 +77,9 @@ func (w *writer) ints(values []int, shape ...int) int {
 func (w *writer) describe(r result) tensor {
 	n := w.graph.Nodes[r.node]
 	t := tensor{shape: dims(n.Shape)}
+	if r.run > 0 {
+		t.shape = []int{n.Shape.H * n.Shape.W / r.run, 1, r.run, n.Shape.C}
+	}
 	if r.quantised {
 		scale, zero := grid(n.Span)
 		t.element, t.scales, t.zero = int8Element, []float32{scale}, zero
@@ -78,31 +87,46 @@ func (w *writer) describe(r result) tensor {
 	return t
 }
 
-// read returns a node's output in the wanted type, converting it at most once.
-func (w *writer) read(node int, quantised bool) int {
-	wanted := result{node, quantised}
+// read returns a node's output in the wanted form, converting it at most once.
+func (w *writer) read(wanted result) int {
 	if _, ok := w.results[wanted]; !ok {
-		convert := opDequantize
-		if quantised {
-			convert = opQuantize
-		}
-		w.results[wanted] = w.emit(convert, w.describe(wanted), []int{w.results[result{node, !quantised}]})
+		w.results[wanted] = w.convert(w.made[wanted.node], wanted)
 	}
 	return w.results[wanted]
 }
 
-func (w *writer) node(i int, n graph.Node) int {
-	static := n.Precision == graph.Static
-	out := w.describe(result{i, static})
+// convert takes the last step from one form to another. All go by way of plain floats.
+func (w *writer) convert(made, wanted result) int {
+	from, out := result{node: made.node}, w.describe(wanted)
+	if from == wanted {
+		from = made
+	}
+	switch {
+	case from.quantised:
+		return w.emit(opDequantize, out, []int{w.read(from)})
+	case wanted.quantised:
+		return w.emit(opQuantize, out, []int{w.read(from)})
+	}
+	return w.reshape(w.read(from), out.shape, out.shape...)
+}
+
+func (w *writer) node(r result, n graph.Node) int {
+	out := w.describe(r)
 	var in []int
 	for _, node := range n.In {
-		in = append(in, w.read(node, static))
+		in = append(in, w.read(result{node, r.quantised, r.run}))
 	}
 	switch n.Op {
 	case graph.Conv:
+		if r.run > 0 {
+			// Down a single row, the stride changes nothing. Without it XNNPACK takes the layer
+			// for a dense one, and scales each place; with it, each member of the batch.
+			n.Window.Y.Stride = 2
+		}
 		return w.conv(n, in[0], out)
 	case graph.PReLU:
-		return w.emit(opPReLU, out, append(in, w.floats(n.Weights, 1, 1, n.Shape.C)))
+		places := max(1, r.run)
+		return w.emit(opPReLU, out, append(in, w.floats(slices.Repeat(n.Weights, places), 1, places, n.Shape.C)))
 	case graph.Add:
 		return w.emit(opAdd, out, in, activation(n))
 	case graph.Mul:
