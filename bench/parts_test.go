@@ -111,7 +111,7 @@ func TestEmbed(t *testing.T) {
 		}
 		require.Greater(t, right, 90)
 	}
-	ms := inTurns(7, func() float64 {
+	ms := inTurns(15, func() float64 {
 		embeddings, withNext := make([]face.Embedding, len(views)), make([]float32, len(views)-1)
 		ms := timeEach(t, views, func(i int, v *inference.View) {
 			sample, _, _ := engine.EmbedCrop(v.Crop)

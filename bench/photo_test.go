@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -60,22 +61,27 @@ func requireNamed(t *testing.T, people, names []string) {
 func TestPhoto(t *testing.T) {
 	s := newContest(t, clipPeople)
 	files, people := vgaPhotos(t)
-	peer := func(way string) func() float64 {
+	peer := func(way string, times int) func() float64 {
 		return func() float64 {
-			a := s.ask(way, "photos", files...)
-			requireNamed(t, people, a.Names)
+			a := s.ask(way, "photos", slices.Repeat(files, times)...)
+			requireNamed(t, slices.Repeat(people, times), a.Names)
 			return a.MS
 		}
 	}
-	// Neither side's start is counted.
-	ms := inTurns(5, func() float64 {
-		one, all := s.run(s.lintel("identify", files[0])), s.run(s.lintel(append([]string{"identify", files[0]}, files...)...))
-		requireNamed(t, people, namesIn(t, all.stdout)[1:])
-		return (all.cpu() - one.cpu()) / float64(len(files))
-	}, peer("tuned"), peer("shipped"))
-	r := row{t, "VGA JPEG, from bytes to a name, CPU time", "ms", ms[0]}
-	r.beats("tuned", ms[1], 1.4, 2)
-	r.beats("shipped", ms[2], 4, 0)
+	// Neither side's start is counted, but Lintel's loading of the networks that only some photos need is.
+	lintel := func(times int) func() float64 {
+		return func() float64 {
+			first := []string{"identify", files[0]}
+			one, all := s.run(s.lintel(first...)), s.run(s.lintel(append(first, slices.Repeat(files, times)...)...))
+			requireNamed(t, slices.Repeat(people, times), namesIn(t, all.stdout)[1:])
+			return (all.cpu() - one.cpu()) / float64(times*len(files))
+		}
+	}
+	ms := inTurns(9, lintel(3), peer("tuned", 3), lintel(1), peer("shipped", 1))
+	row{t, "VGA JPEG, from bytes to a name, CPU time", "ms", ms[0]}.beats("tuned", ms[1], 1.4, 2)
+	first := row{t, "The first 200 alone", "ms", ms[2]}
+	first.beats("tuned", ms[1], 0, 0)
+	first.beats("shipped", ms[3], 4, 0)
 }
 
 // firstLine times a program from its start to its first answer, by the wall's clock.

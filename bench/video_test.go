@@ -39,7 +39,7 @@ func TestVideo(t *testing.T) {
 		require.GreaterOrEqual(t, len(a.Names), leastNamed)
 		return a.MS
 	}
-	ms := inTurns(3, func() float64 { return s.replay(s.dataset(doorway), doorwayFrames, leastNamed) }, func() float64 { return peer("tuned") })
+	ms := inTurns(5, func() float64 { return s.replay(s.dataset(doorway), doorwayFrames, leastNamed) }, func() float64 { return peer("tuned") })
 	r := row{t, "doorway.mp4, CPU time a frame", "ms", ms[0]}
 	r.beats("tuned", ms[1], 6, 10)
 	r.beats("shipped", sorted(peer("shipped")), 0, 0)
