@@ -1,8 +1,8 @@
 package store
 
 import (
-	"bytes"
 	"fmt"
+	"slices"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -23,6 +23,8 @@ type Scan struct {
 	Sieve func(data []byte) bool
 	// MayFit, if set, says from a summary whether Sieve could choose any of its records.
 	MayFit func(summary []byte) bool
+	// Room, if set, takes the records' data for as far as it reaches, so they last until it is used again.
+	Room []byte
 }
 
 // Passed reports whether seq lies beyond the scan's place.
@@ -60,7 +62,8 @@ func (j *Journal) Scan(s Scan) (records []Record, next uint64, err error) {
 				continue
 			}
 			if _, data, ok := signer.openRecord(r.chain, r.key, r.stored); ok {
-				records = append(records, Record{seq, bytes.Clone(data), r.chain == minorChain})
+				own := append(s.Room[:0], data...)
+				records, s.Room = append(records, Record{seq, slices.Clip(own), r.chain == minorChain}), own[len(own):]
 			} else {
 				damage = db.damaged(fmt.Sprintf("event %d is not as it was written", seq))
 			}

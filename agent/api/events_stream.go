@@ -29,8 +29,10 @@ func (s *Service) streamEvents(w http.ResponseWriter, r *http.Request) {
 	}
 	stream, control := gob.NewEncoder(w), http.NewResponseController(w)
 	_ = control.Flush()
+	next := &streamed{Event: new(event.Event)} // one for all, to spare garbage
 	err := s.EachEvent(r.Context(), which, func(e event.Event) error {
-		if err := stream.Encode(streamed{Event: &e}); err != nil || !which.Follow {
+		*next.Event = e
+		if err := stream.Encode(next); err != nil || !which.Follow {
 			return err
 		}
 		return control.Flush()

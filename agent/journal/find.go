@@ -11,8 +11,9 @@ import (
 	"lintel/store"
 )
 
-// scanBatch is how many records a search takes from the disk at a time.
-const scanBatch = 256
+// scanBatch is how many records a search takes from the disk at a time, and
+// scanRoom holds them as a rule. Beside a large gallery, garbage is dear to collect.
+const scanBatch, scanRoom = 256, 128 << 10
 
 // ErrIncomplete means that some events were left out, as they could not be read.
 var ErrIncomplete = errors.New("some events could not be read; `lintel events verify` says which")
@@ -97,6 +98,7 @@ func (l *Log) decode(s store.Scan, more func(event.Event) bool) (damage error) {
 }
 
 // scan goes through memory and disk as one, for as long as more returns true.
+// more must not keep a record's data.
 func (l *Log) scan(s store.Scan, more func(store.Record) bool) (damage error) {
 	// Taken first, so that a write meanwhile cannot move a record out of the scan's way.
 	l.mu.Lock()
@@ -112,7 +114,7 @@ func (l *Log) scan(s store.Scan, more func(store.Record) bool) (damage error) {
 		}
 		return true
 	}
-	if s.Limit = scanBatch; s.Back {
+	if s.Limit, s.Room = scanBatch, make([]byte, scanRoom); s.Back {
 		if slices.Reverse(unwritten); !each(unwritten) {
 			return nil
 		}
