@@ -3,8 +3,8 @@ package pass
 import "lintel/inference/convert/graph"
 
 const (
-	// Shorter runs of a convolution end in part-filled tiles too often.
-	shortestRun, longestRun = 100, 196
+	// Shorter runs of a convolution end in part-filled tiles too often, and longer ones err more.
+	shortestRun, longestRun = 64, 100
 	// narrowInRuns is narrow for a layer that is quantised in runs.
 	narrowInRuns = 16
 	// wide is the most channels after a PReLU whose rare, large values do not spoil a shared scale.
@@ -36,7 +36,7 @@ func InRuns(g *graph.Graph) *graph.Graph {
 			continue
 		}
 		// The first two still read little but colours, whose small differences int8 blurs.
-		if n.Precision == graph.Dynamic || depth > 2 && gainsFromInt8(n, narrowInRuns) {
+		if depth > 2 && gainsFromInt8(n, narrowInRuns) {
 			g.Nodes[i].Precision, g.Nodes[i].Run = graph.Dynamic, run
 			// Reshaping a sum, which the next sum reads too, would copy it.
 			if in.Op == graph.Add {
