@@ -27,6 +27,7 @@ func (d *Daemon) serve(ctx context.Context) error {
 		select {
 		case <-running.ctx.Done():
 			d.tell(systemd.SdNotifyStopping)
+			d.health.Stopping()
 			d.doors.Stop() // first, since a relay may need the broker to lock
 			return running.stop()
 		case <-d.Reload:

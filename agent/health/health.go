@@ -35,6 +35,8 @@ type Board struct {
 
 	mu     sync.Mutex
 	faults []Fault
+	// stopping is set once parts fall silent because they are being stopped.
+	stopping bool
 }
 
 // NewBoard returns a board with no faults.
@@ -57,7 +59,7 @@ func (b *Board) Reporter(part Part) func(error) {
 		defer b.mu.Unlock()
 		i := slices.IndexFunc(b.faults, func(f Fault) bool { return f.Part == part })
 		switch {
-		case err == nil && i < 0, err != nil && i >= 0 && b.faults[i].Reason == err.Error():
+		case err == nil && (i < 0 || b.stopping), err != nil && i >= 0 && b.faults[i].Reason == err.Error():
 			return
 		case err == nil:
 			b.faults = slices.Delete(b.faults, i, i+1)
@@ -77,6 +79,14 @@ func (b *Board) Reporter(part Part) func(error) {
 		}
 		b.publish(e)
 	}
+}
+
+// Stopping says that the daemon is about to stop. No fault ends after that: a part
+// that is let go has not been mended.
+func (b *Board) Stopping() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.stopping = true
 }
 
 // Faults lists what is failing now, the oldest first.

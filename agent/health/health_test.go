@@ -27,3 +27,15 @@ func TestOnlyChangesAreAnnounced(t *testing.T) {
 	require.Len(t, events, 2)
 	require.Equal(t, []any{"front", "refused", true, false}, []any{events[0].Camera, events[0].Reason, events[0].Active, events[1].Active})
 }
+
+func TestAStopMendsNothing(t *testing.T) {
+	var events []event.Event
+	board := NewBoard("hall", func(e event.Event) { events = append(events, e) }, slog.New(slog.DiscardHandler))
+	report := board.Reporter(Part{Name: "lock", Door: "front"})
+
+	report(errors.New("no answer"))
+	board.Stopping()
+	report(nil)
+	require.Len(t, events, 1)
+	require.Len(t, board.Faults(), 1)
+}
