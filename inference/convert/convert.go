@@ -10,7 +10,7 @@ import (
 
 // Version must rise with any change, here or below, to the bytes that come
 // out: cached models are named after it.
-const Version = 10
+const Version = 11
 
 // Input is what a network expects: (pixel - Mean) * Scale.
 type Input struct {
