@@ -62,8 +62,9 @@ func (j *Journal) Scan(s Scan) (records []Record, next uint64, err error) {
 				continue
 			}
 			if _, data, ok := signer.openRecord(r.chain, r.key, r.stored); ok {
-				own := append(s.Room[:0], data...)
-				records, s.Room = append(records, Record{seq, slices.Clip(own), r.chain == minorChain}), own[len(own):]
+				s.Room = append(s.Room[:0], data...)
+				records = append(records, Record{seq, slices.Clip(s.Room), r.chain == minorChain})
+				s.Room = s.Room[len(data):]
 			} else {
 				damage = db.damaged(fmt.Sprintf("event %d is not as it was written", seq))
 			}

@@ -120,7 +120,7 @@ func (r *bitReader) readBlock(of *component, terms *[64]term) (count uint) {
 	}
 	of.level += c.value(bits)
 	terms[0], count = term{int16(of.level * int64(steps[0]) * termScale), 0}, 1
-	for k := uint(1); k < 64; k++ {
+	for k := uint(1); k < uint(len(terms)); k++ {
 		// What was left of the last bits is enough to find the code, which thus need not wait for the next.
 		at += c.whole()
 		c = ac.find(bits << c.whole())
@@ -135,7 +135,7 @@ func (r *bitReader) readBlock(of *component, terms *[64]term) (count uint) {
 			}
 			break
 		}
-		if k >= 64 {
+		if k >= uint(len(terms)) {
 			return 0
 		}
 		terms[count%64] = term{int16(c.value(bits) * int64(steps[k]) * termScale), uint16(k)}
