@@ -20,11 +20,10 @@ func Write(g *graph.Graph) ([]byte, error) {
 	if g.Nodes[0].Precision == graph.Static {
 		input.element, input.zero = int8Element, input.zero-128
 	}
-	w.made = []result{{quantised: true}}
-	w.results[w.made[0]] = w.add(input)
+	w.results[w.made(0)] = w.add(input)
 	for i, n := range g.Nodes[1:] {
-		r := result{i + 1, n.Precision == graph.Static, n.Run}
-		w.results[r], w.made = w.node(r, n), append(w.made, r)
+		r := w.made(i + 1)
+		w.results[r] = w.node(r, n)
 	}
 	for _, output := range g.Outputs {
 		w.outputs = append(w.outputs, w.read(result{node: output}))
@@ -47,9 +46,13 @@ type writer struct {
 	file
 	graph   *graph.Graph
 	results map[result]int
-	// made is the form in which each node gives its output.
-	made []result
-	err  error
+	err     error
+}
+
+// made is the form in which a node gives its output. The input is always bytes.
+func (w *writer) made(node int) result {
+	n := w.graph.Nodes[node]
+	return result{node, n.Op == graph.Input || n.Precision == graph.Static, n.Run}
 }
 
 func dims(s graph.Shape) []int { return []int{1, s.H, s.W, s.C} }
@@ -90,16 +93,16 @@ func (w *writer) describe(r result) tensor {
 // read returns a node's output in the wanted form, converting it at most once.
 func (w *writer) read(wanted result) int {
 	if _, ok := w.results[wanted]; !ok {
-		w.results[wanted] = w.convert(w.made[wanted.node], wanted)
+		w.results[wanted] = w.convert(wanted)
 	}
 	return w.results[wanted]
 }
 
 // convert takes the last step from one form to another. All go by way of plain floats.
-func (w *writer) convert(made, wanted result) int {
-	from, out := result{node: made.node}, w.describe(wanted)
+func (w *writer) convert(wanted result) int {
+	from, out := result{node: wanted.node}, w.describe(wanted)
 	if from == wanted {
-		from = made
+		from = w.made(wanted.node)
 	}
 	switch {
 	case from.quantised:
